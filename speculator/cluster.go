@@ -1,0 +1,45 @@
+package speculator
+
+// MaxNodes is the most nodes that a Cluster tells apart.
+const MaxNodes = 50_000
+
+// A NodeID stands for a host's name. IDs are small and dense.
+type NodeID int32
+
+// NoNode is the node of an attempt whose host is not known.
+const NoNode NodeID = 0
+
+// A Cluster is what its jobs share.
+type Cluster struct {
+	Nodes int  // running NodeManagers, or 0 if unknown
+	Full  bool // a backup would take a container that other work is waiting for
+
+	ids   map[string]NodeID
+	names []string
+}
+
+// NewCluster returns a cluster of which nothing is known yet.
+func NewCluster() *Cluster {
+	return &Cluster{ids: map[string]NodeID{"": NoNode}, names: []string{""}}
+}
+
+// Node returns the ID of a host, or NoNode for a new one beyond MaxNodes.
+func (c *Cluster) Node(host string) NodeID {
+	id, known := c.ids[host]
+	if !known && len(c.names) <= MaxNodes {
+		id = NodeID(len(c.names))
+		c.ids[host] = id
+		c.names = append(c.names, host)
+	}
+	return id
+}
+
+// Host returns the name of a node, or "" if it has none.
+func (c *Cluster) Host(id NodeID) string {
+	if !c.knows(id) {
+		return ""
+	}
+	return c.names[id]
+}
+
+func (c *Cluster) knows(id NodeID) bool { return id > NoNode && int(id) < len(c.names) }
