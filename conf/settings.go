@@ -1,0 +1,104 @@
+package conf
+
+import "time"
+
+// The key that makes a job load the plugin, and the value it takes.
+const (
+	SpeculatorClassKey = "yarn.app.mapreduce.am.job.speculator.class"
+	PluginClass        = "understudy.plugin.UnderstudySpeculator"
+)
+
+// Settings are Understudy's own keys, parsed and checked.
+type Settings struct {
+	Policy  string // "adaptive" or "hadoop"
+	Link    LinkSettings
+	YARN    YARNSettings
+	History HistorySettings
+	Watch   WatchSettings
+	Job     JobSettings
+}
+
+// LinkSettings govern the daemon's end of the link to plugins.
+type LinkSettings struct {
+	Listen string // host:port
+	Lease  time.Duration
+}
+
+// YARNSettings govern how the ResourceManager is polled.
+type YARNSettings struct {
+	PollInterval time.Duration
+}
+
+// HistorySettings govern learning from finished jobs.
+type HistorySettings struct {
+	Enabled      bool
+	PollInterval time.Duration
+	Window       time.Duration
+	MaxJobs      int
+}
+
+// WatchSettings govern watching jobs that have no plugin.
+type WatchSettings struct {
+	Enabled      bool
+	PollInterval time.Duration
+	// Both budgets are requests in any one minute.
+	RequestsPerAM int
+	RequestsInAll int
+	MaxTasks      int
+}
+
+// JobSettings are the site's values of the keys that the plugin reads. Each job
+// may set its own.
+type JobSettings struct {
+	Daemons       []string // host:port
+	BatchInterval time.Duration
+	// A level is "auto", "full", "cautious" or "none".
+	MapLevel, ReduceLevel string
+	SingleTask            bool
+}
+
+var levelNames = oneOf("auto", "full", "cautious", "none")
+
+// settingTable drives parsing, defaults, `conf show` and spelling advice. A
+// test holds docs/settings.md to it.
+var settingTable = []setting{
+	define("understudy.policy", "adaptive", oneOf("adaptive", "hadoop"),
+		func(s *Settings) *string { return &s.Policy }),
+	define("understudy.link.listen", "127.0.0.1:8765", loopbackAddress,
+		func(s *Settings) *string { return &s.Link.Listen }),
+	define("understudy.link.lease", "5s", durationIn("500ms", "60s"),
+		func(s *Settings) *time.Duration { return &s.Link.Lease }),
+	define("understudy.yarn.poll-interval", "5s", durationIn("100ms", "1h"),
+		func(s *Settings) *time.Duration { return &s.YARN.PollInterval }),
+
+	define("understudy.history.enabled", "true", parseBool,
+		func(s *Settings) *bool { return &s.History.Enabled }),
+	define("understudy.history.poll-interval", "30s", durationIn("100ms", "1d"),
+		func(s *Settings) *time.Duration { return &s.History.PollInterval }),
+	define("understudy.history.window", "168h", durationIn("1m", "3650d"),
+		func(s *Settings) *time.Duration { return &s.History.Window }),
+	define("understudy.history.max-jobs", "2000", intIn(0, 1_000_000),
+		func(s *Settings) *int { return &s.History.MaxJobs }),
+
+	define("understudy.watch.enabled", "true", parseBool,
+		func(s *Settings) *bool { return &s.Watch.Enabled }),
+	define("understudy.watch.poll-interval", "10s", durationIn("100ms", "1h"),
+		func(s *Settings) *time.Duration { return &s.Watch.PollInterval }),
+	define("understudy.watch.requests-per-am", "60", intIn(10, 6000),
+		func(s *Settings) *int { return &s.Watch.RequestsPerAM }),
+	define("understudy.watch.requests-in-all", "600", intIn(10, 60_000),
+		func(s *Settings) *int { return &s.Watch.RequestsInAll }),
+	define("understudy.watch.max-tasks", "20000", intIn(1, 200_000),
+		func(s *Settings) *int { return &s.Watch.MaxTasks }),
+
+	define("understudy.plugin.daemons", "127.0.0.1:8765", addressList,
+		func(s *Settings) *[]string { return &s.Job.Daemons }),
+	define("understudy.plugin.batch-interval", "1s", durationIn("100ms", "60s"),
+		func(s *Settings) *time.Duration { return &s.Job.BatchInterval }),
+	define("understudy.map.level", "auto", levelNames,
+		func(s *Settings) *string { return &s.Job.MapLevel }),
+	define("understudy.reduce.level", "auto", levelNames,
+		func(s *Settings) *string { return &s.Job.ReduceLevel }),
+	define("understudy.single-task", "false", parseBool,
+		func(s *Settings) *bool { return &s.Job.SingleTask }),
+}
