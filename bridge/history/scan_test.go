@@ -1,0 +1,72 @@
+package history
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"understudy/bridge/history/historytest"
+	"understudy/bridge/storage"
+)
+
+func zipped(t *testing.T, content []byte) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	if _, err := w.Write(content); err != nil {
+		t.Fatal(err)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func TestBadFilesDoNotStopTheRest(t *testing.T) {
+	root := t.TempDir()
+	whole := smallJob().Bytes(true)
+	small := zipped(t, whole)
+	old := historytest.Job{Number: 2, Finish: 5}
+	for name, content := range map[string][]byte{
+		"2026/01/a.jhist": whole, "b.JHIST.gz": small, "cut.jhist.gz": small[:len(small)-4], "empty.jhist": nil,
+		"named outright": whole, "notes.txt": whole, "c.jhist_tmp": whole, old.FileName(): old.Bytes(true),
+	} {
+		historytest.WriteFile(t, filepath.Join(root, name), content)
+	}
+	for link, target := range map[string]string{"loop": root, "dangling.jhist": "nowhere"} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	paths := []string{root, root + "/2026/", "file://" + root + "/named outright", root + "/missing", "s3a://bucket/jobs"}
+	files := Find(t.Context(), storage.Options{}, paths, time.UnixMilli(historytest.Epoch+6000))
+	var lock sync.Mutex
+	got := map[string]string{}
+	err := ReadAll(t.Context(), storage.Options{}, files, func(_ *storage.Client, file File) {
+		lock.Lock()
+		defer lock.Unlock()
+		if file.Err != nil {
+			got[file.Path.Base()] += file.Err.Error()
+		} else {
+			got[file.Path.Base()] += fmt.Sprint(file.Job.Totals().Attempts, file.Job.Faults)
+		}
+	})
+
+	want := map[string]string{
+		"a.jhist": "4 []", "b.JHIST.gz": "4 []", "named outright": "4 []",
+		"cut.jhist.gz": "4 [the gzip stream is cut off]", "empty.jhist": "the file is empty",
+		"dangling.jhist": "no such file or directory", "missing": "no such file or directory",
+		"jobs": "cannot read s3a:// paths: give a local path or hdfs://",
+	}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	}
+}
