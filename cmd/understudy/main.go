@@ -30,6 +30,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(benchCommand())
 	root.AddCommand(confCommand())
 	return root
 }

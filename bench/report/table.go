@@ -1,0 +1,126 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+// A table is figures as text, for the terminal and the page alike.
+type table struct {
+	Title string
+	Head  []string
+	Rows  [][]string
+}
+
+func (r *Ratio) String() string {
+	switch {
+	case r == nil:
+		return "-"
+	case r.Interval == nil:
+		return fmt.Sprintf("%.2f", r.Value)
+	}
+	return fmt.Sprintf("%.2f [%.2f, %.2f]", r.Value, r.Interval[0], r.Interval[1])
+}
+
+func figures(values ...float64) []string {
+	cells := make([]string, len(values))
+	for i, value := range values {
+		cells[i] = strconv.FormatFloat(value, 'f', 1, 64)
+	}
+	return cells
+}
+
+func (m *Measures) cells(policy string) []string {
+	cells := append([]string{policy}, figures(m.Job, m.Delay, m.Wasted, m.Container)...)
+	return append(cells, strconv.Itoa(m.Backups), strconv.Itoa(m.BackupsWon))
+}
+
+func (r *Ratios) cells() []string {
+	if r == nil {
+		return nil
+	}
+	return []string{r.Delay.String(), r.Wasted.String()}
+}
+
+func measureHeads(more ...string) []string {
+	return append([]string{"policy", "job s", "delay s", "wasted s", "container s", "backups", "won"}, more...)
+}
+
+func ratioHeads(base string) []string {
+	if base == "" {
+		return nil
+	}
+	return []string{"delay / " + base, "wasted / " + base}
+}
+
+func (r *Report) scenarioTables() []table {
+	var tables []table
+	for i, result := range r.Results {
+		if i%len(r.Totals) == 0 {
+			title := fmt.Sprintf("%s (%d jobs)", result.Scenario, result.Jobs)
+			tables = append(tables, table{Title: title, Head: append(measureHeads("p50", "p95", "p99"), ratioHeads(r.Reference)...)})
+		}
+		t, p := &tables[len(tables)-1], result.JobPercentiles
+		row := append(result.cells(result.Policy), figures(p.P50, p.P95, p.P99)...)
+		t.Rows = append(t.Rows, append(row, result.ToReference.cells()...))
+	}
+	return tables
+}
+
+func (r *Report) totalTable() table {
+	t := table{Title: "Sums of the scenarios' means (delay: faulty scenarios only)", Head: measureHeads(ratioHeads(r.Reference)...)}
+	showPeer := r.BestPeer != r.Reference
+	if showPeer {
+		t.Head = append(t.Head, ratioHeads(r.BestPeer)...)
+	}
+	for _, total := range r.Totals {
+		row := append(total.cells(total.Policy), total.ToReference.cells()...)
+		if showPeer {
+			row = append(row, total.ToBestPeer.cells()...)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func (r *Report) legend() []string {
+	lines := []string{"Seconds are means per job; p50, p95 and p99 are of job time. Brackets hold 95% confidence intervals."}
+	if r.BestPeer != "" {
+		lines = append(lines, "The peer with the least delay is "+r.BestPeer+".")
+	}
+	return append(lines, r.Notes...)
+}
+
+// WriteTable writes the report for a terminal.
+func (r *Report) WriteTable(w io.Writer) error {
+	var text bytes.Buffer
+	fmt.Fprintln(&text, printable(r.Title))
+	for _, t := range append(r.scenarioTables(), r.totalTable()) {
+		fmt.Fprintf(&text, "\n%s\n", printable(t.Title))
+		columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+		for _, row := range append([][]string{t.Head}, t.Rows...) {
+			fmt.Fprintln(columns, strings.Join(row, "\t")+"\t")
+		}
+		columns.Flush()
+	}
+	fmt.Fprintln(&text)
+	for _, line := range r.legend() {
+		fmt.Fprintln(&text, printable(line))
+	}
+	_, err := text.WriteTo(w)
+	return err
+}
+
+// printable keeps a name from a file from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if strconv.IsPrint(r) {
+			return r
+		}
+		return '\uFFFD'
+	}, text)
+}
