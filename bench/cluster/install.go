@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"context"
+	"embed"
+	"io"
+	"io/fs"
+	"path/filepath"
+
+	"understudy/bench/maven"
+)
+
+//go:embed jars
+var poms embed.FS
+
+// An install is one version of Hadoop in the user's cache, and the JDK that runs it.
+type install struct {
+	java            string
+	runtime, extras string   // folders of jars
+	sharing         []string // JVM options for class-data sharing
+}
+
+func fetch(ctx context.Context, version string, progress io.Writer) (install, error) {
+	java, err := maven.JDKTool("java")
+	if err != nil {
+		return install{}, err
+	}
+	var in install
+	if in.java, err = filepath.EvalSymlinks(java); err != nil {
+		return install{}, err
+	}
+	jars := func(folder string) (string, error) {
+		pom, err := fs.Sub(poms, folder)
+		if err != nil {
+			return "", err
+		}
+		return maven.Dependencies(ctx, pom, progress, maven.Property{Name: "hadoop.version", Value: version})
+	}
+	if in.runtime, err = jars("jars/runtime"); err != nil {
+		return install{}, err
+	}
+	in.extras, err = jars("jars/extras")
+	return in, err
+}
+
+func (in install) javaHome() string  { return filepath.Dir(filepath.Dir(in.java)) }
+func (in install) classpath() string { return filepath.Join(in.runtime, "*") }
