@@ -43,13 +43,17 @@ type record struct {
 }
 
 type counterGroups struct {
-	Groups []struct {
-		Name   string `avro:"name"`
-		Counts []struct {
-			Name  string `avro:"name"`
-			Value int64  `avro:"value"`
-		} `avro:"counts"`
-	} `avro:"groups"`
+	Groups []counterGroup `avro:"groups"`
+}
+
+type counterGroup struct {
+	Name   string    `avro:"name"`
+	Counts []counter `avro:"counts"`
+}
+
+type counter struct {
+	Name  string `avro:"name"`
+	Value int64  `avro:"value"`
 }
 
 // reset empties the event and keeps its slices for the next one.

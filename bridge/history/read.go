@@ -98,6 +98,7 @@ func parseSchema(text []byte) (*avro.Schema, error) {
 // readJSONEvents skips a bad line, since the next one starts a new event.
 func readJSONEvents(in *window, schema *avro.Schema, b *builder) error {
 	var e event
+	decoder := jsonDecoder{schema: schema}
 	for number := 3; ; number++ {
 		line, err := in.line(maxEventBytes)
 		if errors.Is(err, io.EOF) {
@@ -109,8 +110,7 @@ func readJSONEvents(in *window, schema *avro.Schema, b *builder) error {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
-		e.reset()
-		if err = schema.DecodeJSON(line, &e, avro.SkipUnknown()); err == nil {
+		if err = decoder.decode(line, &e); err == nil {
 			err = b.apply(&e)
 		} else if in.drained() && !bytes.HasSuffix(line, []byte("}}}")) {
 			return fmt.Errorf("cut off in line %d", number)

@@ -81,17 +81,20 @@ type record struct {
 }
 
 type counters struct {
+	Name   string  `avro:"name"`
 	Groups []group `avro:"groups"`
 }
 
 type group struct {
-	Name   string  `avro:"name"`
-	Counts []count `avro:"counts"`
+	Name    string  `avro:"name"`
+	Display string  `avro:"displayName"`
+	Counts  []count `avro:"counts"`
 }
 
 type count struct {
-	Name  string `avro:"name"`
-	Value int64  `avro:"value"`
+	Name    string `avro:"name"`
+	Display string `avro:"displayName"`
+	Value   int64  `avro:"value"`
 }
 
 func millis(seconds int) int64 { return Epoch + 1000*int64(seconds) }
@@ -143,10 +146,10 @@ func ending(status string) string {
 
 func (a Attempt) emit(job string, emit func(string, record)) {
 	prefix, task := "MAP_ATTEMPT_", fmt.Sprintf("%s_m_%06d", job, a.Task)
-	input := group{"org.apache.hadoop.mapreduce.FileSystemCounter", []count{{"FILE_BYTES_READ", 1 << 40}, {"HDFS_BYTES_READ", a.Bytes}}}
+	input := group{"org.apache.hadoop.mapreduce.FileSystemCounter", "", []count{{"FILE_BYTES_READ", "", 1 << 40}, {"HDFS_BYTES_READ", "", a.Bytes}}}
 	if a.Reduce {
 		prefix, task = "REDUCE_ATTEMPT_", fmt.Sprintf("%s_r_%06d", job, a.Task)
-		input = group{"org.apache.hadoop.mapreduce.TaskCounter", []count{{"REDUCE_SHUFFLE_BYTES", a.Bytes}}}
+		input = group{"org.apache.hadoop.mapreduce.TaskCounter", "", []count{{"REDUCE_SHUFFLE_BYTES", "", a.Bytes}}}
 	}
 	id := fmt.Sprintf("attempt_%s_%d", task, a.Number)
 	end := record{AttemptID: id, Finish: millis(a.End), Host: "UNKNOWN", Status: a.Status, Error: a.Error}
@@ -159,7 +162,7 @@ func (a Attempt) emit(job string, emit func(string, record)) {
 			start.Avataar = nil
 		}
 		emit(prefix+"STARTED", start)
-		end.Host, end.Counters = a.Node, counters{[]group{input}}
+		end.Host, end.Counters = a.Node, counters{"COUNTERS", []group{input}}
 	}
 	if a.Shuffled != 0 {
 		end.Shuffled, end.Sorted = millis(a.Shuffled), millis(a.Shuffled)
