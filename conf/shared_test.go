@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 )
@@ -63,17 +62,13 @@ func TestRealJobsReadAlikeByScannerAndParser(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		parsed := &Config{values: map[string]value{}}
-		if err := parse(parsed, text, "job.xml", nil); err != nil {
-			t.Fatal(err)
-		}
-		if scanned, ok := scanGenerated(text, "job.xml"); ok && !reflect.DeepEqual(scanned.values, parsed.values) {
-			t.Errorf("file %d: the scanner and the parser differ", i)
-		} else if !ok {
+		if scanned, err := compareReaders(text); err != nil {
+			t.Errorf("file %d: %.300v", i, err)
+		} else if !scanned {
 			declined++
 		}
 	}
-	if declined > 1 { // one file was re-indented by its project
+	if declined > 1 { // Hadoop 0.23 wrote comments between the elements
 		t.Errorf("the scanner declined %d files", declined)
 	}
 }

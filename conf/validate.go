@@ -71,17 +71,16 @@ func Keys() []string {
 // CheckKey fails, with advice, for a key that is meant for Understudy but is
 // not one of its own. A slip in the word "understudy" itself counts.
 func CheckKey(key string) error {
-	const prefix, mostSlips, longestKey = "understudy", 2, 100
+	const prefix, mostSlips, longestKey = "understudy.", 2, 100
 	lower := strings.ToLower(key[:min(len(key), longestKey)])
-	first, _, _ := strings.Cut(lower, ".")
-	if !strings.HasPrefix(lower, prefix) && editDistance(first, prefix) > mostSlips {
+	if editDistance(lower[:min(len(lower), len(prefix))], prefix) > 2*mostSlips {
 		return nil
 	}
 	nearest := slices.MinFunc(Keys(), func(a, b string) int { return editDistance(lower, a) - editDistance(lower, b) })
 	switch distance := editDistance(lower, nearest); {
 	case key == nearest:
 		return nil
-	case first != prefix && distance > mostSlips:
+	case !strings.HasPrefix(lower, prefix) && distance > mostSlips:
 		return nil // someone else's key
 	case distance <= len(nearest)/3:
 		return fmt.Errorf("unknown key %.100q: did you mean %s?", key, nearest)

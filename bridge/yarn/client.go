@@ -116,6 +116,8 @@ func (c *Client) get(ctx context.Context, address string, query url.Values, cook
 	body, err := c.send(request)
 	if err == nil {
 		err = decode(body)
+	} else if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = fmt.Errorf("no reply within %s: %w", c.http.Timeout, err)
 	}
 	if err != nil {
 		return fmt.Errorf("GET %s: %w", address, err)

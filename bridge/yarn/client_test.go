@@ -144,14 +144,14 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"broken JSON":                   manager("ACTIVE", reply(200, `{"apps":{"app":[`)),
 		"larger than the limit":         manager("ACTIVE", reply(200, strings.Repeat(" ", maxReplyBytes+1))),
 		"longer than the limit":         manager("ACTIVE", reply(200, `{"apps":{"app":[{"id":""}`+strings.Repeat(",{}", maxListLength)+`]}}`)),
-		"deadline exceeded":             manager("ACTIVE", hang),
+		"no reply within 15s":           manager("ACTIVE", hang),
 		`redirect to "http://rm1:8088/`: manager("ACTIVE", redirectTo("http://rm1:8088")),
 		`redirect to "http://rm1:22/`:   manager("ACTIVE", redirectTo("http://rm1:22")),
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client, _ := newPair(rm1, nil)
 			_, err := client.RunningJobs(t.Context())
-			if err == nil || !strings.Contains(err.Error(), want) && !(want == "deadline exceeded" && strings.Contains(err.Error(), "Timeout")) {
+			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("error = %v, want %s", err, want)
 			}
 		})
