@@ -8,8 +8,24 @@ const silenceMillis = 9000
 // Hadoop is the rule of Hadoop's DefaultSpeculator with its linear estimator.
 // It computes in whole milliseconds and rounds as Java does, so that it makes
 // the same picks.
-func Hadoop(job *Job) Policy {
-	h := &hadoop{job: job, notes: NewNotes[hadoopNote](job), nextScan: NotStarted}
+func Hadoop(job *Job) Policy { return HadoopWith(job, nil) }
+
+// A HadoopEstimator stands in for the linear estimator. Times are in milliseconds.
+type HadoopEstimator interface {
+	// Open is told of each report first, as [Notes.Open] needs.
+	Open(attempt *Attempt, before *Report)
+	// RunTime takes the attempt's progress as read at a time, and returns its
+	// whole estimated run time, or -1.
+	RunTime(attempt *Attempt, at int64) int64
+	// Stagnated reports whether an attempt that has not changed is read again at once.
+	Stagnated(attempt *Attempt, now int64) bool
+	// NewRunTime estimates a backup from the run times of a phase's finished tasks.
+	NewRunTime(count int, sum, sumOfSquares float64) int64
+}
+
+// HadoopWith is [Hadoop] with another estimator, or the linear one for nil.
+func HadoopWith(job *Job, estimator HadoopEstimator) Policy {
+	h := &hadoop{job: job, estimator: estimator, notes: NewNotes[hadoopNote](job), nextScan: NotStarted}
 	for _, kind := range Kinds {
 		h.phases[kind].tasks = make([]hadoopTask, job.Phases[kind].Tasks)
 	}
@@ -17,16 +33,18 @@ func Hadoop(job *Job) Policy {
 }
 
 type hadoop struct {
-	job      *Job
-	notes    Notes[hadoopNote]
-	phases   [2]hadoopPhase
-	lastScan time.Duration
-	nextScan time.Duration
+	job       *Job
+	estimator HadoopEstimator
+	notes     Notes[hadoopNote]
+	phases    [2]hadoopPhase
+	lastScan  time.Duration
+	nextScan  time.Duration
 }
 
 type hadoopPhase struct {
 	tasks     []hadoopTask
 	totalTime float64 // of the sampled tasks
+	squares   float64
 	samples   int
 }
 
@@ -51,11 +69,14 @@ func (*hadoop) KeepsOwnCaps() bool { return true }
 func (h *hadoop) Observe(attempt *Attempt, before *Report) {
 	note := h.notes.Open(attempt, before)
 	note.start = attempt.Start.Milliseconds()
+	if h.estimator != nil {
+		h.estimator.Open(attempt, before)
+	}
 	switch attempt.State {
 	case Running:
 		repeated := before.State == Running && before.At == attempt.At && before.Progress == attempt.Progress
 		if !repeated {
-			note.estimate(attempt, attempt.At.Milliseconds())
+			h.estimate(note, attempt, attempt.At.Milliseconds())
 		}
 	case Succeeded:
 		phase := &h.phases[attempt.ID.Kind]
@@ -64,15 +85,18 @@ func (h *hadoop) Observe(attempt *Attempt, before *Report) {
 			task.sampled = true
 			if runTime := attempt.At.Milliseconds() - note.start; runTime >= 0 {
 				phase.totalTime += float64(runTime)
+				phase.squares += float64(float64(runTime) * float64(runTime))
 				phase.samples++
 			}
 		}
 	}
 }
 
-func (n *hadoopNote) estimate(attempt *Attempt, at int64) {
+func (h *hadoop) estimate(n *hadoopNote, attempt *Attempt, at int64) {
 	n.runTime = -1
-	if attempt.Start != NotStarted && at > n.start {
+	if h.estimator != nil {
+		n.runTime = h.estimator.RunTime(attempt, at)
+	} else if attempt.Start != NotStarted && at > n.start {
 		n.runTime = javaLong(float64(at-n.start) / max(0.0001, float64(attempt.Progress)))
 	}
 }
@@ -94,7 +118,9 @@ func (h *hadoop) Judge(now time.Duration) {
 func (h *hadoop) scan(phase *Phase, now int64) bool {
 	job, state := h.job, &h.phases[phase.Kind]
 	replacementEnd := now
-	if state.samples > 0 {
+	if h.estimator != nil {
+		replacementEnd += h.estimator.NewRunTime(state.samples, state.totalTime, state.squares)
+	} else if state.samples > 0 {
 		replacementEnd += javaLong(state.totalTime / float64(state.samples))
 	}
 	if phase.Waiting > 0 {
@@ -163,7 +189,9 @@ func (h *hadoop) value(attempt *Attempt, now, replacementEnd int64) (*Attempt, R
 		return attempt, TooNew, Estimate{}
 	}
 	end := note.start + note.runTime
-	note.heartbeat(attempt, now)
+	if !note.changed(attempt, now) && (note.silent(now) || h.estimator != nil && h.estimator.Stagnated(attempt, now)) {
+		h.estimate(note, attempt, now) // for the next scan
+	}
 
 	estimate := Estimate{End: fromMillis(end)}
 	switch {
@@ -184,14 +212,22 @@ func (h *hadoop) value(attempt *Attempt, now, replacementEnd int64) (*Attempt, R
 	return attempt, Straggling, estimate
 }
 
-// heartbeat re-estimates an attempt that has been silent, for the next scan.
-func (n *hadoopNote) heartbeat(attempt *Attempt, now int64) {
-	if !n.seen || n.runTime != n.seenRunTime || attempt.Progress != n.seenProgress {
-		n.seen, n.seenRunTime, n.seenProgress, n.seenAt = true, n.runTime, attempt.Progress, now
-	} else if now-n.seenAt > silenceMillis {
-		n.seenAt = now
-		n.estimate(attempt, now)
+// changed reports whether an attempt differs from what a scan last saw, and notes it.
+func (n *hadoopNote) changed(attempt *Attempt, now int64) bool {
+	if n.seen && n.runTime == n.seenRunTime && attempt.Progress == n.seenProgress {
+		return false
 	}
+	n.seen, n.seenRunTime, n.seenProgress, n.seenAt = true, n.runTime, attempt.Progress, now
+	return true
+}
+
+// silent reports whether it is time to invent a report, and if so starts the wait again.
+func (n *hadoopNote) silent(now int64) bool {
+	if now-n.seenAt <= silenceMillis {
+		return false
+	}
+	n.seenAt = now
+	return true
 }
 
 // fromMillis saturates: at progress 0, eleven days of running overflow a Duration.
