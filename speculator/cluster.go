@@ -1,5 +1,7 @@
 package speculator
 
+import "time"
+
 // MaxNodes is the most nodes that a Cluster tells apart.
 const MaxNodes = 50_000
 
@@ -13,14 +15,24 @@ const NoNode NodeID = 0
 type Cluster struct {
 	Nodes int  // running NodeManagers, or 0 if unknown
 	Full  bool // a backup would take a container that other work is waiting for
+	// Now is the wall clock, by which evidence on nodes fades. Callers keep it
+	// current; Learn moves it up to the end of the job.
+	Now time.Time
 
-	ids   map[string]NodeID
-	names []string
+	ids       map[string]NodeID
+	names     []string
+	nodes     []node
+	recurring map[string]recurring
 }
 
 // NewCluster returns a cluster of which nothing is known yet.
 func NewCluster() *Cluster {
-	return &Cluster{ids: map[string]NodeID{"": NoNode}, names: []string{""}}
+	return &Cluster{
+		ids:       map[string]NodeID{"": NoNode},
+		names:     []string{""},
+		nodes:     []node{{}},
+		recurring: map[string]recurring{},
+	}
 }
 
 // Node returns the ID of a host, or NoNode for a new one beyond MaxNodes.
@@ -29,7 +41,7 @@ func (c *Cluster) Node(host string) NodeID {
 	if !known && len(c.names) <= MaxNodes {
 		id = NodeID(len(c.names))
 		c.ids[host] = id
-		c.names = append(c.names, host)
+		c.names, c.nodes = append(c.names, host), append(c.nodes, node{})
 	}
 	return id
 }

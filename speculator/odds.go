@@ -1,0 +1,55 @@
+package speculator
+
+import "math"
+
+// Speeds are compared as logarithms: slowness 0.69 is twice the usual time.
+const (
+	// leastFault is the smallest slowness that is taken for a fault. Faults are
+	// thought to spread evenly from there over faultRange.
+	leastFault = 0.55
+	faultRange = 2.0
+
+	// defaultSpread is the sigma of healthy tasks' slowness, until it is measured.
+	defaultSpread = 0.25
+	// priorWeight is how many measurements a default or a prior counts for.
+	priorWeight = 4.0
+	madToSigma  = 1.4826
+
+	// lightestTask bounds a task's weight, since even an empty one takes time.
+	lightestTask = 0.05
+)
+
+// faultLogRatio is the logarithm of how much likelier a slowness is under a fault
+// than in health, where it would be normal around 0 with the given variance.
+func faultLogRatio(slowness, variance float64) float64 {
+	short := max(leastFault-slowness, 0)
+	slowness = max(slowness, 0)
+	return (slowness*slowness-short*short)/(2*variance) + math.Log(2*math.Pi*variance/(faultRange*faultRange))/2
+}
+
+func oddsOf(chance float64) float64 { return chance / max(1-chance, 1e-12) }
+
+func chanceOf(odds float64) float64 { return 1 - 1/(1+odds) }
+
+func clamp(x, low, high float64) float64 { return min(max(x, low), high) }
+
+// weigh returns a task's size against the average task's, or 1 if either is unknown.
+func weigh(size, average float64) float64 {
+	if size <= 0 || average <= 0 {
+		return 1
+	}
+	return max(size/average, lightestTask)
+}
+
+// An average is a mean that forgets, once its weight has reached a limit.
+type average struct {
+	Mean   float64 `json:"mean"`
+	Weight float64 `json:"weight"`
+}
+
+func (a *average) add(value, weight, limit float64) {
+	if weight > 0 {
+		a.Weight = min(a.Weight+weight, max(limit, weight))
+		a.Mean += (value - a.Mean) * weight / a.Weight
+	}
+}
