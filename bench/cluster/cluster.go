@@ -71,6 +71,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot get Hadoop %s: %w", options.Version, err)
 	}
+	if in.sharing, err = in.shareClasses(ctx, options); err != nil {
+		return nil, err
+	}
 	fmt.Fprintf(options.Progress, "Starting Hadoop %s on loopback with %d nodes\n", options.Version, options.Nodes)
 	return start(ctx, in, options)
 }
