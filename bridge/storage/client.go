@@ -57,10 +57,15 @@ type Entry struct {
 	Name     string
 	IsDir    bool
 	Modified time.Time
+	Owner    string // on HDFS only
 }
 
 func entryOf(info fs.FileInfo) Entry {
-	return Entry{Name: info.Name(), IsDir: info.IsDir(), Modified: info.ModTime()}
+	entry := Entry{Name: info.Name(), IsDir: info.IsDir(), Modified: info.ModTime()}
+	if status, ok := info.Sys().(*hdfs.FileStatus); ok {
+		entry.Owner = status.GetOwner()
+	}
+	return entry
 }
 
 // Stat describes path.

@@ -19,6 +19,9 @@ import (
 
 const defaultNameNodePort = "8020"
 
+// ErrUnreachable is in the error of a call that no active NameNode answered.
+var ErrUnreachable = errors.New("cannot reach HDFS")
+
 var errErasureCoded = errors.New("the file is erasure-coded, which Understudy cannot read: give the history folders the replication policy")
 
 // onHDFS runs call, starting from each NameNode in turn until one answers.
@@ -48,7 +51,7 @@ func onHDFS[T any](c *Client, path Path, call func(*hdfs.Client, string) (T, err
 		}
 		c.disconnect(path.Authority)
 	}
-	return result, fmt.Errorf("cannot reach HDFS at %s: %w", strings.Join(addresses, " or "), withoutPath(err))
+	return result, fmt.Errorf("%w at %s: %w", ErrUnreachable, strings.Join(addresses, " or "), withoutPath(err))
 }
 
 // answered reports whether an active NameNode gave this result.

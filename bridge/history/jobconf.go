@@ -1,0 +1,35 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"understudy/bridge/storage"
+	"understudy/conf"
+)
+
+// ReadConf reads the job's _conf.xml, gzipped or not, from beside its history
+// file. If there is none, the error wraps fs.ErrNotExist.
+func ReadConf(client *storage.Client, historyFile storage.Path, jobID string) (*conf.Config, error) {
+	// In a running job's staging folder, both names end in the master's attempt number.
+	stem, _, _ := strings.Cut(historyFile.Base(), ".jhist")
+	for _, name := range []string{jobID + "_conf.xml", jobID + "_conf.xml.gz", stem + "_conf.xml"} {
+		if !strings.HasPrefix(name, jobID+"_") {
+			continue
+		}
+		config, err := decodeFile(client, historyFile.Sibling(name), func(r io.Reader) (*conf.Config, error) {
+			return conf.ReadJob(r, name)
+		})
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil && !strings.HasPrefix(err.Error(), name):
+			return nil, fmt.Errorf("%s: %w", name, err)
+		default:
+			return config, err
+		}
+	}
+	return nil, fmt.Errorf("%s_conf.xml: %w", jobID, fs.ErrNotExist)
+}
