@@ -21,7 +21,7 @@ const (
 	Reduce Phase = "REDUCE"
 )
 
-// Any, as a Fault's Task or Attempt, matches all.
+// Any matches all, as a Fault's Task or Attempt.
 const Any = -1
 
 // maxTotalSize keeps a job's input, which is made in memory, to 1 GB.
