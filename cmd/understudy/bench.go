@@ -21,6 +21,7 @@ func benchCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(benchSimCommand())
+	command.AddCommand(benchDecideCommand())
 	return command
 }
 
