@@ -18,7 +18,13 @@ const Reference = "hadoop"
 var published = []sim.Policy{
 	sim.Off,
 	{Name: Reference, New: speculator.Hadoop},
+	{Name: "hadoop-smoothed", New: HadoopSmoothed},
 	{Name: "hadoop-eager", New: speculator.Hadoop, Adjust: func(r *speculator.Rules) { r.PauseAfterLaunch = time.Second }},
+	{Name: "late", New: LATE},
+	{Name: "mantri", New: Mantri},
+	{Name: "spark3", New: Spark3},
+	{Name: "spark4", New: Spark4},
+	{Name: "flink", New: Flink},
 }
 
 // Names lists the peers: every policy but Understudy's own and the bound.
@@ -35,7 +41,7 @@ func All() []sim.Policy {
 			all = append(all, sim.Policy{Name: name, New: policy})
 		}
 	}
-	return all
+	return append(all, sim.Policy{Name: "informed", New: Informed})
 }
 
 // Named returns the named policies in the order of [All], or all for no names.

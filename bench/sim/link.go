@@ -148,7 +148,7 @@ func (t truth) Outlook(id speculator.AttemptID) Outlook {
 	speed := t.nodeSpeed(a.node) * now.speed
 	outlook := Outlook{
 		Left:     max(now.pausedUntil-t.now, 0) + time.Duration((1-now.done)*float64(a.task.Work)/speed),
-		Fresh:    t.cluster.Startup + a.task.Work,
+		Fresh:    t.waited/t.grants + t.cluster.Startup + a.task.Work,
 		Stricken: now.hung || speed < 1 || now.paused && now.pausedUntil > t.now,
 		SlowNode: t.nodeSpeed(a.node) < 1,
 	}

@@ -152,7 +152,7 @@ type Truth interface {
 // that have struck so far. It leaves out noise.
 type Outlook struct {
 	Left     time.Duration // until it ends, or Never
-	Fresh    time.Duration // a new attempt's run time on a healthy node
+	Fresh    time.Duration // until a new attempt on a healthy node would end, with the usual wait
 	Stricken bool          // it is slow, paused or hung
 	SlowNode bool
 }

@@ -26,6 +26,8 @@ type scheduler struct {
 	slowStart    int // maps that must finish before a reduce starts
 	earlyReduces int // containers that reduces may hold while maps remain
 
+	waited, grants time.Duration // the job's total wait for containers, and their number
+
 	onNode  []int
 	avoided []bool
 }
@@ -34,7 +36,7 @@ func (s *scheduler) reset(cluster *Cluster, job *Job) {
 	for i := range s.lines {
 		s.lines[i].reset()
 	}
-	s.held = [2]int{}
+	s.held, s.waited, s.grants = [2]int{}, 0, 0
 	s.slowStart = int(math.Ceil(cluster.SlowStart * float64(len(job.Tasks[speculator.Map]))))
 	// One container is always left to the maps, which the reduces wait for.
 	s.earlyReduces = min(int(cluster.ReduceShare*float64(job.Containers)), job.Containers-1)
@@ -73,6 +75,7 @@ func (m *master) dispatch() {
 				break
 			}
 			a.counted = true
+			m.waited, m.grants = m.waited+a.fate.Wait, m.grants+1
 			m.held[a.report.ID.Kind]++
 			m.after(a.fate.Wait, granted, a)
 		}
