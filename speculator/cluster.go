@@ -19,6 +19,8 @@ type Cluster struct {
 	// current; Learn moves it up to the end of the job.
 	Now time.Time
 
+	Habits Habits
+
 	ids       map[string]NodeID
 	names     []string
 	nodes     []node
@@ -28,6 +30,7 @@ type Cluster struct {
 // NewCluster returns a cluster of which nothing is known yet.
 func NewCluster() *Cluster {
 	return &Cluster{
+		Habits:    defaultHabits(),
 		ids:       map[string]NodeID{"": NoNode},
 		names:     []string{""},
 		nodes:     []node{{}},

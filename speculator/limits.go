@@ -111,6 +111,8 @@ func (j *Job) limitOnTask(phase *Phase, attempt *Attempt, action Action, now tim
 		return NotRunning
 	case action == Launch && attempt.Copies > 1:
 		return HasBackup
+	case action == Launch && (t.backupFailed || int(t.failures)+1 >= cmp.Or(phase.MaxAttempts, defaultMaxAttempts)):
+		return Failures
 	case attempt.Asked || now >= attempt.refusedAt && now < attempt.refusedAt+pauseAfterRefusal:
 		return AlreadyAsked
 	case action == Replace && (running != 2 || attempt.Copies != 2):

@@ -21,7 +21,7 @@ const (
 // A node is what attempts in any job have shown of a host.
 type node struct {
 	evidence float64 // that it is slow, beyond slowNodeShare
-	slowness average // the logarithm of its attempts' time over their peers'
+	slowness Average // the logarithm of its attempts' time over their peers'
 	at       time.Time
 	watched  time.Time // when a running job last gave evidence
 }
@@ -96,7 +96,7 @@ func (c *Cluster) Speeds() []NodeSpeed {
 // SetSpeed replaces what is known of a node. Speed must be above 0.
 func (c *Cluster) SetSpeed(speed NodeSpeed) {
 	if id := c.Node(speed.Host); id != NoNode {
-		n := node{at: c.Now, slowness: average{-math.Log(speed.Speed) / clamp(speed.Attempts, 0.01, 1), speed.Attempts}}
+		n := node{at: c.Now, slowness: Average{-math.Log(speed.Speed) / clamp(speed.Attempts, 0.01, 1), speed.Attempts}}
 		n.add(math.Log(oddsOf(speed.ChanceSlow) / oddsOf(slowNodeShare)))
 		c.nodes[id] = n
 	}

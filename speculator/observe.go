@@ -1,5 +1,7 @@
 package speculator
 
+import "math"
+
 // maxContainers bounds one task's attempts with containers, far above any AM's.
 const maxContainers = 16
 
@@ -31,7 +33,7 @@ func (j *Job) observeWithoutContainer(phase *Phase, t *task, report *Report) boo
 	phase.Waiting -= t.waitingCount()
 	bit := t.admit(report.ID.Number)
 	was := t.stateWithoutContainer(report.ID.Number, bit)
-	accepted := report.State > was && !(report.State.HasContainer() && j.containers(t) >= maxContainers)
+	accepted := report.State > was && (!report.State.HasContainer() || j.containers(t) < maxContainers)
 	if accepted {
 		t.seen |= bit
 		t.waiting &^= bit
@@ -93,6 +95,10 @@ func (j *Job) settle(phase *Phase, t *task, attempt *Attempt) {
 }
 
 func (p *Phase) noteEnd(t *task, attempt *Attempt) {
+	if attempt.State == Failed {
+		t.failures = min(t.failures, math.MaxUint8-1) + 1
+		t.backupFailed = t.backupFailed || attempt.Backup
+	}
 	done := t.done
 	switch {
 	case attempt.State == Succeeded && !t.done:

@@ -41,15 +41,26 @@ func weigh(size, average float64) float64 {
 	return max(size/average, lightestTask)
 }
 
-// An average is a mean that forgets, once its weight has reached a limit.
-type average struct {
+// An Average is a mean that forgets, once its weight has reached a limit.
+type Average struct {
 	Mean   float64 `json:"mean"`
 	Weight float64 `json:"weight"`
 }
 
-func (a *average) add(value, weight, limit float64) {
+func (a *Average) add(value, weight, limit float64) {
 	if weight > 0 {
 		a.Weight = min(a.Weight+weight, max(limit, weight))
 		a.Mean += (value - a.Mean) * weight / a.Weight
 	}
+}
+
+// chanceAbove is the chance that a normal value is above 0.
+func chanceAbove(mean, sigma float64) float64 {
+	return math.Erfc(-mean/max(sigma, 1e-9)/math.Sqrt2) / 2
+}
+
+// meanAbove is the mean of a normal value, with what is below 0 counted as 0.
+func meanAbove(mean, sigma float64) float64 {
+	z := mean / max(sigma, 1e-9)
+	return mean*chanceAbove(mean, sigma) + sigma*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi)
 }

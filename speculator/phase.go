@@ -78,6 +78,9 @@ type task struct {
 	replaced uint8  // how many of its attempts the policy has had killed
 	asked    Action // the request that the AM has yet to act on
 	done     bool
+
+	failures     uint8
+	backupFailed bool
 }
 
 // admit makes room in the window for an attempt and returns its bit, which is 0

@@ -26,7 +26,8 @@ type Policy interface {
 type NewPolicy func(job *Job) Policy
 
 var policies = map[string]NewPolicy{
-	"hadoop": Hadoop,
+	"adaptive": Adaptive,
+	"hadoop":   Hadoop,
 }
 
 // PolicyNames lists the policies that the daemon can run.

@@ -15,6 +15,14 @@ const (
 	GateClosed
 	ContainersPending
 	NotTheWorst
+	OnSlowNode
+	SlowedDown
+	Stalled
+	CannotWin
+	InDoubt
+	NotCritical
+	HeavyWork
+	WaitingForMaps
 
 	// The limits' reasons, from here to the end, say why a proposal was withheld.
 	CapReached
@@ -24,6 +32,7 @@ const (
 	CautiousLevel
 	TaskOver
 	NotRunning
+	Failures
 	AlreadyAsked
 	OnlyAttempt
 	ReplacedEnough
@@ -44,6 +53,14 @@ var reasons = [reasonCount]struct{ name, text string }{
 	GateClosed:        {"gate-closed", "too few tasks have finished: Hadoop waits for one, and for 5%"},
 	ContainersPending: {"containers-pending", "other attempts are still waiting for containers"},
 	NotTheWorst:       {"not-the-worst", "another task gains more, and Hadoop launches one backup at a time"},
+	OnSlowNode:        {"slow-node", "its node is slowing the attempts that run there"},
+	SlowedDown:        {"slowed-down", "it has fallen well below its own earlier speed"},
+	Stalled:           {"stalled", "it has stopped moving for longer than pauses last"},
+	CannotWin:         {"cannot-win", "a new attempt should finish before either of its task's two"},
+	InDoubt:           {"in-doubt", "it looks slow, but a backup is not yet worth the risk of waste"},
+	NotCritical:       {"not-critical", "it is slow, but other tasks will end later still"},
+	HeavyWork:         {"heavy-task", "its task is as slow on two nodes, so the work is heavy"},
+	WaitingForMaps:    {"waiting-for-maps", "it is waiting for maps to finish, as a backup would"},
 
 	CapReached:     {"cap-reached", "the phase has as many live backups as the job allows"},
 	SwitchedOff:    {"switched-off", "the job has switched speculation off for this phase"},
@@ -52,6 +69,7 @@ var reasons = [reasonCount]struct{ name, text string }{
 	CautiousLevel:  {"cautious-level", "the phase's level allows only backups, once a task and 5% have finished"},
 	TaskOver:       {"task-over", "its task has finished"},
 	NotRunning:     {"not-running", "it has not been launched yet"},
+	Failures:       {"failures", "a backup of its task has failed, or one more failure would fail the job"},
 	AlreadyAsked:   {"already-asked", "the AM has yet to act on an earlier request, or has just refused one"},
 	OnlyAttempt:    {"only-attempt", "it is its task's only running attempt"},
 	ReplacedEnough: {"replaced-enough", "its task has had as many attempts replaced as is allowed"},

@@ -8,6 +8,8 @@ import (
 // MaxTasks is the most tasks that one job may have.
 const MaxTasks = 2_000_000
 
+const defaultMaxAttempts = 4
+
 // A Level says how much a phase's output can bear being produced twice.
 type Level uint8
 
@@ -29,6 +31,8 @@ type Spec struct {
 	SingleTask bool
 	// Recurrence is the same for all runs of a recurring job, and empty if unknown.
 	Recurrence string
+	// User owns the job. One user's jobs alone cannot turn others' jobs against a node.
+	User string
 
 	// Room is how many attempts with containers to reserve memory for. Zero
 	// reserves for every task and its backup. Observe allocates only beyond it.
@@ -41,6 +45,7 @@ type PhaseSpec struct {
 	Sizes       []int64 // input bytes by task; nil, or 0 for a task, if unknown
 	Speculative bool    // the job's own switch
 	Level       Level
+	MaxAttempts int // the failures at which a task fails the job; 0 for Hadoop's default
 }
 
 // Rules are the job's Hadoop settings that bear on speculation.
