@@ -38,7 +38,7 @@ func All() []sim.Policy {
 	all := slices.Clone(published)
 	for _, name := range speculator.PolicyNames() {
 		if policy, err := speculator.PolicyNamed(name); err == nil && name != Reference {
-			all = append(all, sim.Policy{Name: name, New: policy})
+			all = append(all, sim.Policy{Name: name, New: policy, Learns: true})
 		}
 	}
 	return append(all, sim.Policy{Name: "informed", New: Informed})

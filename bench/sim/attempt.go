@@ -25,10 +25,11 @@ type attempt struct {
 	work     float64 // in nanoseconds, noise included
 	rate     float64 // share of work per nanosecond until the next tick, slowdown aside
 
-	task  *task
-	older *attempt // its task's attempt before it
-	fate  Fate
-	node  int32
+	task   *task
+	older  *attempt // its task's attempt before it
+	fate   Fate
+	node   int32
+	timing timing
 
 	extra    bool // a policy caused it
 	anywhere bool // it has no preference for its task's hosts
@@ -95,12 +96,12 @@ func (f *Fate) progressAt(done float64) float64 {
 	return (float64(step) + (done-from)/(f.Shape[step]-from)) / float64(len(f.Shape))
 }
 
-// shuffleEnd is the point at which a reduce has made a third of its progress.
-func (f *Fate) shuffleEnd() float64 {
+// stageEnd is the point at which a reduce ends its shuffle (0) or its sort (1).
+func (f *Fate) stageEnd(stage int) float64 {
 	if f.Shape == nil {
-		return 1.0 / 3
+		return float64(stage+1) / 3
 	}
-	return f.stepStart(len(f.Shape) / 3)
+	return f.stepStart((stage + 1) * len(f.Shape) / 3)
 }
 
 func (f *Fate) stepStart(step int) float64 {
@@ -111,9 +112,12 @@ func (f *Fate) stepStart(step int) float64 {
 }
 
 // show puts the attempt's progress and counters into its report.
-func (a *attempt) show(job *Job, now time.Duration) {
-	report, size := &a.report, float64(a.task.Bytes)
+func (m *master) show(a *attempt) {
+	job, report, size := m.job, &a.report, float64(a.task.Bytes)
 	progress := a.fate.progressAt(a.done)
+	if a.fate.Fails {
+		progress *= a.fate.Reaches
+	}
 	read, fetched := progress, progress
 	switch {
 	case report.ID.Kind == speculator.Reduce:
@@ -124,9 +128,18 @@ func (a *attempt) show(job *Job, now time.Duration) {
 	default:
 		report.Stage, progress = speculator.StageMap, progress*(1-job.SortShare)
 	}
-	report.At, report.Progress, report.Bytes = now, float32(progress), int64(fetched*size)
+	m.setProgress(a, float32(progress))
+	report.Bytes = int64(fetched * size)
 	if job.RecordBytes > 0 {
 		report.Records = int64(read * size / float64(job.RecordBytes))
 		report.Written = report.Records
 	}
+}
+
+func (m *master) setProgress(a *attempt, progress float32) {
+	if m.policy.Learns {
+		a.time(progress, m.now)
+	}
+	a.report.At, a.report.Progress = m.now, progress
+	m.changed(a)
 }

@@ -12,7 +12,8 @@ type link struct {
 	policy  Policy
 	shared  *speculator.Cluster
 	nodeIDs []speculator.NodeID
-	epoch   time.Duration // when the job began, on the workload's clock
+	began   time.Time // the job, by the wall clock
+	history speculator.FinishedJob
 
 	engine   *speculator.Job // nil if speculation is off
 	placer   Placer
@@ -22,7 +23,7 @@ type link struct {
 }
 
 func newLink(policy Policy, nodes int) link {
-	l := link{policy: policy, shared: speculator.NewCluster()}
+	l := link{policy: policy, shared: speculator.NewCluster(), began: firstDay}
 	l.shared.Nodes = nodes
 	for node := range nodes {
 		l.nodeIDs = append(l.nodeIDs, l.shared.Node(fmt.Sprint("node", node)))
@@ -54,6 +55,7 @@ func (m *master) connect() (err error) {
 			maps.Sizes[i] = m.job.Tasks[speculator.Map][i].Bytes
 		}
 	}
+	m.shared.Now = m.began
 	m.engine, err = speculator.NewJob(spec, m.shared, func(job *speculator.Job) speculator.Policy {
 		policy := m.policy.New(job)
 		m.ownCaps = policy.KeepsOwnCaps()
@@ -86,6 +88,7 @@ func (m *master) exchange() {
 	if m.engine == nil {
 		return
 	}
+	m.shared.Now = m.began.Add(m.now)
 	m.flush()
 	m.shared.Full = !m.hasRoom(speculator.Map)
 	m.verdicts = m.engine.Decide(m.verdicts[:0], m.now)
@@ -126,12 +129,15 @@ func (m *master) find(id speculator.AttemptID) *attempt {
 	return a
 }
 
-// finish sends the last batch.
+// finish sends the last batch, and then the history.
 func (m *master) finish() {
 	if m.engine != nil {
 		m.flush()
 	}
-	m.epoch += m.outcome.Time
+	if m.policy.Learns {
+		m.learn()
+	}
+	m.began = m.began.Add(m.outcome.Time)
 }
 
 type truth struct{ *master }

@@ -209,8 +209,7 @@ func (m *master) step(a *attempt) {
 		return
 	}
 	if m.now >= a.pausedUntil && m.cluster.ReportInterval > 0 {
-		a.show(m.job, m.now)
-		m.changed(a)
+		m.show(a)
 	}
 	a.ticks++
 	a.rate = m.nodeSpeed(a.node) * m.job.Jitter.factor(Key(a.fate.Key).With(a.ticks)) / a.work
@@ -239,14 +238,16 @@ func (m *master) limit(a *attempt) float64 {
 	if a.report.ID.Kind == speculator.Map || m.remaining(speculator.Map) == 0 || a.fate.Fails {
 		return 1
 	}
-	finished := float64(m.done[speculator.Map]) / float64(len(m.tasks[speculator.Map]))
-	return math.Nextafter(a.fate.shuffleEnd()*(1-a.fate.LateShuffle)*finished, 0)
+	maps := float64(len(m.tasks[speculator.Map]))
+	early := 1 - cmp.Or(a.fate.LateShuffle, 1/maps)
+	return math.Nextafter(a.fate.stageEnd(0)*early*float64(m.done[speculator.Map])/max(maps-1, 1), 0)
 }
 
 func (m *master) succeed(a *attempt) {
 	kind := a.report.ID.Kind
+	a.advance(&a.fate, a.rate, m.now, 1)
 	a.done, a.task.done = 1, true
-	a.show(m.job, m.now)
+	m.show(a)
 	m.end(a, speculator.Succeeded, 0)
 	for loser := a.task.newest; loser != nil; loser = loser.older {
 		if loser.live() {
@@ -306,8 +307,8 @@ func (m *master) end(a *attempt, state speculator.State, held time.Duration) {
 		m.outcome.BackupsWon++
 	}
 	// Hadoop forces the progress of every attempt that ends to 1.
-	a.report.State, a.report.At, a.report.Progress = state, m.now, 1
-	m.changed(a)
+	m.setProgress(a, 1)
+	a.report.State = state
 	if held > 0 || a.replaced {
 		m.after(held, released, a)
 	} else {
@@ -325,11 +326,13 @@ const poolBlock = 256
 
 func (p *pool) reset() { p.used = 0 }
 
+func (p *pool) at(i int) *attempt { return &p.blocks[i/poolBlock][i%poolBlock] }
+
 func (p *pool) take() *attempt {
 	if p.used == len(p.blocks)*poolBlock {
 		p.blocks = append(p.blocks, new([poolBlock]attempt))
 	}
-	a := &p.blocks[p.used/poolBlock][p.used%poolBlock]
+	a := p.at(p.used)
 	p.used++
 	*a = attempt{}
 	return a

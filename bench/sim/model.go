@@ -110,13 +110,14 @@ type Fate struct {
 	HangAt float64
 	Hangs  bool
 
-	Fails bool // at the end of its run
+	Fails   bool    // at the end of its run
+	Reaches float64 // the progress that it has made by then
 
 	// Shape has the point at which it ends each equal step of progress, the last
 	// being 1. With none, progress is proportional to work.
 	Shape []float64
 	// LateShuffle is the share of a reduce's shuffle that cannot be done before
-	// the last map ends, besides that map's own share.
+	// the last map ends; 0 stands for that map's own share.
 	LateShuffle float64
 }
 
@@ -124,6 +125,8 @@ type Fate struct {
 type Policy struct {
 	Name string
 	New  speculator.NewPolicy // nil for no speculation
+	// Learns is set if it reads what the engine learns from finished jobs.
+	Learns bool
 	// Adjust, if set, changes Hadoop's default settings.
 	Adjust func(*speculator.Rules)
 }
