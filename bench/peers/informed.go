@@ -31,12 +31,13 @@ func (p *informed) Judge(now time.Duration) {
 }
 
 func (p *informed) judgeTask(lead *speculator.Attempt, queued bool, now time.Duration) {
-	worst, view := lead, p.look(lead)
-	best := view
+	worst, best := lead, p.look(lead)
 	if lead.Next != speculator.NoSlot {
 		second := p.job.At(lead.Next)
-		if best = p.look(second); best.Left > view.Left {
-			worst, view, best = second, best, view
+		if outlook := p.look(second); outlook.Left > best.Left {
+			worst = second
+		} else {
+			best = outlook
 		}
 	}
 	estimate := speculator.Estimate{End: now + best.Left, Gain: best.Left - best.Fresh}

@@ -7,6 +7,9 @@ import (
 	"understudy/speculator"
 )
 
+// maxFailures is Hadoop's default for how many of a task's attempts may fail.
+const maxFailures = 4
+
 // A link plays the plugin: it batches changes for the engine and applies its requests.
 type link struct {
 	policy  Policy
@@ -110,7 +113,7 @@ func (m *master) apply(v *speculator.Verdict) bool {
 		m.avoided[a.node] = true
 	case !a.running():
 		return false
-	case v.Action == speculator.Launch && (m.ownCaps || live == 1):
+	case v.Action == speculator.Launch && (m.ownCaps || live == 1 && a.task.bearsAFailure()):
 		m.enqueue(m.request(v.Attempt, true))
 	case v.Action == speculator.Replace && (m.ownCaps || live == 2 && running == 2):
 		a.replaced = true
@@ -119,6 +122,13 @@ func (m *master) apply(v *speculator.Verdict) bool {
 		return false
 	}
 	return true
+}
+
+// bearsAFailure is the plugin's test that a failed backup could not end the job.
+func (t *task) bearsAFailure() bool {
+	failed := func(a *attempt) bool { return a.report.State == speculator.Failed }
+	failedBackup := func(a *attempt) bool { return failed(a) && a.report.Backup }
+	return t.count(failedBackup) == 0 && t.count(failed)+1 < maxFailures
 }
 
 func (m *master) find(id speculator.AttemptID) *attempt {

@@ -64,7 +64,7 @@ func (m *master) begin(job *Job) error {
 	m.agenda = m.agenda[:0]
 	m.ticking.reset()
 	m.pool.reset()
-	m.scheduler.reset(&m.cluster, job)
+	m.resetScheduler()
 	if err := m.connect(); err != nil {
 		return err
 	}
@@ -306,8 +306,12 @@ func (m *master) end(a *attempt, state speculator.State, held time.Duration) {
 	if a.extra && won {
 		m.outcome.BackupsWon++
 	}
-	// Hadoop forces the progress of every attempt that ends to 1.
-	m.setProgress(a, 1)
+	// Hadoop forces the progress of every attempt that ends to 1. Its history
+	// shows that, but the plugin keeps a loser's last report.
+	last := a.report.Progress
+	if m.setProgress(a, 1); !won {
+		a.report.Progress = last
+	}
 	a.report.State = state
 	if held > 0 || a.replaced {
 		m.after(held, released, a)

@@ -32,7 +32,8 @@ type scheduler struct {
 	avoided []bool
 }
 
-func (s *scheduler) reset(cluster *Cluster, job *Job) {
+func (m *master) resetScheduler() {
+	s, cluster, job := &m.scheduler, &m.cluster, m.job
 	for i := range s.lines {
 		s.lines[i].reset()
 	}
@@ -141,5 +142,5 @@ func (m *master) choose(a *attempt, choosy bool) bool {
 func (m *master) suits(a *attempt, node int32) bool {
 	id := m.nodeIDs[node]
 	ranThere := func(other *attempt) bool { return other.report.Node == id }
-	return !(a.extra && a.task.count(ranThere) > 0) && m.placer.Allows(id, a.extra, m.now)
+	return (!a.extra || a.task.count(ranThere) == 0) && m.placer.Allows(id, a.extra, m.now)
 }

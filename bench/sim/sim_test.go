@@ -145,7 +145,7 @@ func TestAttemptsReportOnlyWhileTheyMove(t *testing.T) {
 	}
 	check(t, "reports", got, []seen{
 		{speculator.Waiting, 0, 0}, {speculator.Running, 1.5, 0}, {speculator.Running, 4.5, 0}, {speculator.Running, 10.5, 0.1},
-		{speculator.Running, 28.5, 0.2}, {speculator.Running, 34.5, 0.3}, {speculator.Failed, 637.5, 1},
+		{speculator.Running, 28.5, 0.2}, {speculator.Running, 34.5, 0.3}, {speculator.Failed, 637.5, 0.3},
 	})
 }
 
@@ -230,6 +230,12 @@ func TestAFailureBesideARunningBackupAddsNoAttempt(t *testing.T) {
 	w, _ := newWorkload(2, 0, 4, map[id]sim.Fate{firstMap: {Fails: true, Factor: 0.5}})
 	_, p := play(t, w, step{10 * s, speculator.Launch, firstMap})
 	check(t, "attempts", len(p.reports), 3)
+}
+
+func TestNoBackupFollowsOneThatFailed(t *testing.T) {
+	w, _ := newWorkload(2, 0, 4, map[id]sim.Fate{firstMap: {Factor: 5}, firstBackup: {Fails: true, Factor: 0.1}})
+	got, _ := play(t, w, step{10 * s, speculator.Launch, firstMap}, step{40 * s, speculator.Launch, firstMap})
+	check(t, "backups", got.Backups, 1)
 }
 
 func TestDelayIsMeasuredWithoutFaultsButWithPauses(t *testing.T) {
