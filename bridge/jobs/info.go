@@ -60,6 +60,7 @@ func (i *Info) spec() (speculator.Spec, error) {
 			TaskTimeout:      settings.TaskTimeout,
 			BlacklistPercent: i.blacklistPercent(),
 		},
+		User:       i.User,
 		SingleTask: strings.EqualFold(i.Settings["understudy.single-task"], "true"),
 		Recurrence: recurrence.Key(i.settingOrOwner),
 		Room:       firstRoom,
