@@ -22,14 +22,14 @@ var errTooBig = errors.New("the job is too big")
 type builder struct {
 	job       Job
 	tasks     [2][]Task
-	positions map[taskKey]int
+	positions map[TaskID]int
 	texts     map[string]string
 	records   int
 	badEvents int
 }
 
 func newBuilder() *builder {
-	return &builder{positions: map[taskKey]int{}, texts: map[string]string{}}
+	return &builder{positions: map[TaskID]int{}, texts: map[string]string{}}
 }
 
 func (b *builder) apply(e *event) error {
@@ -145,15 +145,15 @@ func (b *builder) task(id string) (*Task, TaskType, error) {
 	if err := b.claim(job); err != nil {
 		return nil, 0, err
 	}
-	tasks := &b.tasks[key.taskType]
+	tasks := &b.tasks[key.Type]
 	position, ok := b.positions[key]
 	if !ok {
 		b.records++
 		position = len(*tasks)
 		b.positions[key] = position
-		*tasks = append(*tasks, Task{Index: key.index})
+		*tasks = append(*tasks, Task{Index: key.Index})
 	}
-	return &(*tasks)[position], key.taskType, nil
+	return &(*tasks)[position], key.Type, nil
 }
 
 func (b *builder) attempt(id string) (*Attempt, TaskType, error) {

@@ -9,20 +9,15 @@ import (
 
 var jobIDPattern = regexp.MustCompile(`^job_[0-9A-Za-z]{1,40}_[0-9]{1,10}$`)
 
-type taskKey struct {
-	taskType TaskType
-	index    int
-}
-
 // parseTaskID splits the part of an id after its prefix, as in
 // 1400204860297_0001_m_000003, into the job's part and the task.
-func parseTaskID(id string) (job string, key taskKey, ok bool) {
+func parseTaskID(id string) (job string, key TaskID, ok bool) {
 	rest, index, ok := cutNumber(id)
 	if job, isMap := strings.CutSuffix(rest, "_m"); isMap {
-		return job, taskKey{Map, index}, ok
+		return job, TaskID{Map, index}, ok
 	}
 	job, isReduce := strings.CutSuffix(rest, "_r")
-	return job, taskKey{Reduce, index}, ok && isReduce
+	return job, TaskID{Reduce, index}, ok && isReduce
 }
 
 func cutNumber(id string) (rest string, number int, ok bool) {

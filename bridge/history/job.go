@@ -2,7 +2,10 @@
 // Hadoop 2.0 on, in Avro's JSON and binary encodings.
 package history
 
-import "time"
+import (
+	"iter"
+	"time"
+)
 
 // A Timestamp is milliseconds since the epoch; zero means "not recorded".
 type Timestamp int64
@@ -39,6 +42,9 @@ const (
 	Reduce
 )
 
+// TaskTypes lists the types in the order that they run.
+var TaskTypes = [...]TaskType{Map, Reduce}
+
 func (t TaskType) String() string {
 	if t == Map {
 		return "map"
@@ -69,6 +75,38 @@ func (j *Job) Tasks(t TaskType) []Task {
 		return j.Maps
 	}
 	return j.Reduces
+}
+
+// A TaskID names a task within its job.
+type TaskID struct {
+	Type  TaskType
+	Index int
+}
+
+// Attempts yields every attempt with its task, maps first.
+func (j *Job) Attempts() iter.Seq2[TaskID, *Attempt] {
+	return func(yield func(TaskID, *Attempt) bool) {
+		for _, taskType := range TaskTypes {
+			for _, task := range j.Tasks(taskType) {
+				for i := range task.Attempts {
+					if !yield(TaskID{taskType, task.Index}, &task.Attempts[i]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// FirstStart returns when the first attempt started, or 0 if none did. After a
+// restart of the master, that is before Launch.
+func (j *Job) FirstStart() (first Timestamp) {
+	for _, a := range j.Attempts() {
+		if a.Start > 0 && (first == 0 || a.Start < first) {
+			first = a.Start
+		}
+	}
+	return first
 }
 
 // A Task is one map or reduce. A task of a killed or failed job may have no attempts.
@@ -143,12 +181,8 @@ type Totals struct {
 // Totals counts the job's attempts by how they ended.
 func (j *Job) Totals() Totals {
 	var sum Totals
-	for _, tasks := range [][]Task{j.Maps, j.Reduces} {
-		for t := range tasks {
-			for a := range tasks[t].Attempts {
-				sum.add(&tasks[t].Attempts[a])
-			}
-		}
+	for _, a := range j.Attempts() {
+		sum.add(a)
 	}
 	return sum
 }
