@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"understudy/bench/cluster"
+	"understudy/bench/peers"
 	"understudy/speculator"
 	"understudy/speculator/speculatortest"
 )
@@ -117,6 +118,11 @@ func requireSamePicks(t *testing.T, c contender) {
 
 func TestHadoopPolicyPicksAsDefaultSpeculatorDoes(t *testing.T) {
 	requireSamePicks(t, contender{speculator.Hadoop, linearEstimator, 3000, 1})
+}
+
+// The streams are long, since the estimator ignores an attempt's first 24 readings.
+func TestSmoothedPeerPicksAsHadoopsExponentialEstimatorDoes(t *testing.T) {
+	requireSamePicks(t, contender{peers.HadoopSmoothed, "SimpleExponentialTaskRuntimeEstimator", 400, 6})
 }
 
 func TestAPolicyThatIsSlightlyWrongIsCaught(t *testing.T) {

@@ -26,6 +26,7 @@ type stream struct {
 	now    time.Duration
 	tasks  [2][]task
 	picks  []pick
+	outage bool // all maps' output is lost in this step, which closes Hadoop's gate again
 
 	// Its character, so that some streams are orderly and others wild.
 	grain    time.Duration // times are multiples of it; a coarse one makes ties
@@ -79,6 +80,7 @@ func play(t *testing.T, out *script, seed uint64, c contender) []pick {
 
 	for range 80 * c.stretch {
 		s.now += time.Duration(s.Int64N(int64(2500 * time.Millisecond))).Truncate(s.grain)
+		s.outage = s.chance(2 * s.trouble)
 		for _, kind := range speculator.Kinds {
 			for i := range s.tasks[kind] {
 				s.step(kind, int32(i))
@@ -143,7 +145,7 @@ func (s *stream) step(kind speculator.Kind, index int32) {
 	}
 	for _, a := range t.attempts {
 		switch {
-		case a.State == speculator.Succeeded && kind == speculator.Map && s.chance(s.trouble): // lost output
+		case a.State == speculator.Succeeded && kind == speculator.Map && (s.outage || s.chance(s.trouble)): // lost output
 			t.over = false
 			s.move(a, oneOf(s, speculator.Failed, speculator.Killed))
 		case a.State.Ended():
@@ -172,7 +174,8 @@ func (s *stream) advance(a *attempt) {
 		a.Start = s.now
 		s.move(a, speculator.Running)
 	}
-	if a.State < speculator.Running || s.now < a.silentUntil {
+	// No JVM reports in the millisecond of its launch.
+	if a.State < speculator.Running || s.now == a.Start || s.now < a.silentUntil {
 		return
 	}
 	done := float32(s.now-a.Start) / float32(a.runTime)
