@@ -18,8 +18,8 @@ import (
 // DefaultVersion is the release of Hadoop that runs unless Options names another.
 const DefaultVersion = "3.4.3"
 
-// defaultNodes is the fewest of which Hadoop lets a job blacklist one.
-const defaultNodes = 4
+// DefaultNodes is the fewest of which Hadoop lets a job blacklist one.
+const DefaultNodes = 4
 
 // startTimeout is generous, for a machine that is busy with other work.
 const startTimeout = 5 * time.Minute
@@ -56,11 +56,19 @@ type Cluster struct {
 	fail    context.CancelCauseFunc
 }
 
+// NodeNames returns the Nodes of a cluster of that size.
+func NodeNames(count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprintf("127.0.0.%d", i+2))
+	}
+	return names
+}
+
 // Start starts a cluster and waits until it can run jobs. The cluster runs
 // until Stop, until ctx ends, or until this process ends, however it does.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
 	options.Version = cmp.Or(options.Version, DefaultVersion)
-	options.Nodes = cmp.Or(options.Nodes, defaultNodes)
+	options.Nodes = cmp.Or(options.Nodes, DefaultNodes)
 	if options.Nodes < 1 || options.Nodes > 250 {
 		return nil, fmt.Errorf("a cluster has 1 to 250 nodes, not %d", options.Nodes)
 	}
@@ -89,10 +97,7 @@ func start(ctx context.Context, in install, options Options) (*Cluster, error) {
 	}
 	c := &Cluster{
 		Version: options.Version, Dir: dir, ConfDir: filepath.Join(dir, "conf"), User: me.Username,
-		options: options, install: in,
-	}
-	for i := range options.Nodes {
-		c.Nodes = append(c.Nodes, fmt.Sprintf("127.0.0.%d", i+2))
+		Nodes: NodeNames(options.Nodes), options: options, install: in,
 	}
 	if c.group, err = newGroup(dir, options.KeepDir); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))

@@ -13,8 +13,12 @@ import (
 // A map of size 1 reads 200 KB: fifty of Hadoop's read buffers, so that its
 // byte counter moves with its progress.
 const (
-	recordsPerMap = 2000
-	recordBytes   = 100
+	MapBytes    = 200_000
+	RecordBytes = 100
+)
+
+const (
+	recordsPerMap = MapBytes / RecordBytes
 	keysPerReduce = 50
 )
 
@@ -43,7 +47,7 @@ func generate(s Spec) dataset {
 			// Hadoop sends an integer key to the reduce numbered key modulo reduces.
 			reduce, _ := slices.BinarySearch(shares, random.Float64()*shares[len(shares)-1])
 			key, value := reduce+len(shares)*random.IntN(keysPerReduce), random.IntN(1e6)
-			file = fmt.Appendf(file, "%-*s\n", recordBytes-1, fmt.Sprint(key, value))
+			file = fmt.Appendf(file, "%-*s\n", RecordBytes-1, fmt.Sprint(key, value))
 			data.records[Reduce][reduce]++
 			sums[key] += value
 			if s.Reduces == 0 {
