@@ -10,18 +10,23 @@ const (
 
 // Settings are Understudy's own keys, parsed and checked.
 type Settings struct {
-	Policy  string // "adaptive" or "hadoop"
-	Link    LinkSettings
-	YARN    YARNSettings
-	History HistorySettings
-	Watch   WatchSettings
-	Job     JobSettings
+	Policy   string // "adaptive" or "hadoop"
+	StateDir string // "" stands for the default: see StatePath
+	Link     LinkSettings
+	YARN     YARNSettings
+	History  HistorySettings
+	Watch    WatchSettings
+	Job      JobSettings
 }
 
 // LinkSettings govern the daemon's end of the link to plugins.
 type LinkSettings struct {
-	Listen string // host:port
-	Lease  time.Duration
+	Listen      string // host:port
+	Lease       time.Duration
+	Certificate string // a PEM file; "" for one that the daemon makes in StateDir
+	MaxPerHost  int
+	CheckHost   bool   // on a cluster without Kerberos
+	ProofDir    string // on the default file system of a cluster with Kerberos
 }
 
 // YARNSettings govern how the ResourceManager is polled.
@@ -51,6 +56,7 @@ type WatchSettings struct {
 // may set its own.
 type JobSettings struct {
 	Daemons       []string // host:port
+	Fingerprints  []string // lower-case hexadecimal
 	BatchInterval time.Duration
 	// A level is "auto", "full", "cautious" or "none".
 	MapLevel, ReduceLevel string
@@ -64,10 +70,20 @@ var levelNames = oneOf("auto", "full", "cautious", "none")
 var settingTable = []setting{
 	define("understudy.policy", "adaptive", oneOf("adaptive", "hadoop"),
 		func(s *Settings) *string { return &s.Policy }),
-	define("understudy.link.listen", "127.0.0.1:8765", loopbackAddress,
+	define("understudy.state-dir", "", absolutePath,
+		func(s *Settings) *string { return &s.StateDir }),
+	define("understudy.link.listen", "127.0.0.1:8765", listenAddress,
 		func(s *Settings) *string { return &s.Link.Listen }),
 	define("understudy.link.lease", "5s", durationIn("500ms", "60s"),
 		func(s *Settings) *time.Duration { return &s.Link.Lease }),
+	define("understudy.link.certificate", "", absolutePath,
+		func(s *Settings) *string { return &s.Link.Certificate }),
+	define("understudy.link.max-per-host", "500", intIn(1, 20_000),
+		func(s *Settings) *int { return &s.Link.MaxPerHost }),
+	define("understudy.link.check-host", "true", parseBool,
+		func(s *Settings) *bool { return &s.Link.CheckHost }),
+	define("understudy.link.proof-dir", "/tmp", absolutePath,
+		func(s *Settings) *string { return &s.Link.ProofDir }),
 	define("understudy.yarn.poll-interval", "5s", durationIn("100ms", "1h"),
 		func(s *Settings) *time.Duration { return &s.YARN.PollInterval }),
 
@@ -93,6 +109,8 @@ var settingTable = []setting{
 
 	define("understudy.plugin.daemons", "127.0.0.1:8765", addressList,
 		func(s *Settings) *[]string { return &s.Job.Daemons }),
+	define("understudy.plugin.fingerprints", "", fingerprintList,
+		func(s *Settings) *[]string { return &s.Job.Fingerprints }),
 	define("understudy.plugin.batch-interval", "1s", durationIn("100ms", "60s"),
 		func(s *Settings) *time.Duration { return &s.Job.BatchInterval }),
 	define("understudy.map.level", "auto", levelNames,

@@ -65,8 +65,8 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 func TestBadSettingsNameTheLineAndWhatWasExpected(t *testing.T) {
 	for _, test := range [][3]string{
 		{"understudy.policy", "fast", `understudy.policy is "fast": expected one of adaptive, hadoop`},
-		{"understudy.link.listen", "0.0.0.0:1", "expected a loopback address"},
-		{"understudy.link.listen", ":8765", "expected a loopback address"},
+		{"understudy.state-dir", "state", "expected a path that starts with /"},
+		{"understudy.plugin.fingerprints", "ab:cd", "expected a SHA-256 fingerprint"},
 		{"understudy.link.listen", "127.0.0.1:70000", "expected host:port"},
 		{"understudy.link.lease", "5", "expected 500ms to 60s (a bare number is milliseconds)"},
 		{"understudy.link.lease", "1.5s", "expected a whole number followed directly by"},

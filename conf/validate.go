@@ -1,6 +1,8 @@
 package conf
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -154,15 +156,30 @@ func splitAddress(address string) (host string, port uint64, ok bool) {
 	return host, port, err == nil && portErr == nil && !strings.ContainsAny(host, " \t/${}")
 }
 
-func loopbackAddress(text string) (string, error) {
-	host, _, ok := splitAddress(text)
-	if !ok {
+func listenAddress(text string) (string, error) {
+	if _, _, ok := splitAddress(text); !ok {
 		return "", errors.New("expected host:port, such as 127.0.0.1:8765")
 	}
-	if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
-		return "", errors.New("expected a loopback address such as 127.0.0.1:8765, because the link is not authenticated")
+	return text, nil
+}
+
+// absolutePath also takes "", which stands for a default.
+func absolutePath(text string) (string, error) {
+	if text != "" && !strings.HasPrefix(text, "/") {
+		return "", errors.New("expected a path that starts with /")
 	}
 	return text, nil
+}
+
+// fingerprintList also takes the upper case and the colons that openssl prints.
+func fingerprintList(text string) ([]string, error) {
+	fingerprints := strings.Fields(strings.ToLower(strings.NewReplacer(",", " ", ":", "").Replace(text)))
+	for _, fingerprint := range fingerprints {
+		if sum, err := hex.DecodeString(fingerprint); err != nil || len(sum) != sha256.Size {
+			return nil, errors.New("expected a SHA-256 fingerprint of 64 hexadecimal digits, or several with commas between them")
+		}
+	}
+	return fingerprints, nil
 }
 
 func addressList(text string) ([]string, error) {

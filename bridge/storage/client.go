@@ -56,12 +56,13 @@ func (c *Client) Close() {
 type Entry struct {
 	Name     string
 	IsDir    bool
+	Mode     fs.FileMode
 	Modified time.Time
 	Owner    string // on HDFS only
 }
 
 func entryOf(info fs.FileInfo) Entry {
-	entry := Entry{Name: info.Name(), IsDir: info.IsDir(), Modified: info.ModTime()}
+	entry := Entry{Name: info.Name(), IsDir: info.IsDir(), Mode: info.Mode(), Modified: info.ModTime()}
 	if status, ok := info.Sys().(*hdfs.FileStatus); ok {
 		entry.Owner = status.GetOwner()
 	}

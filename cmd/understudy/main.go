@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := rootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(benchCommand())
 	root.AddCommand(confCommand())
+	root.AddCommand(serveCommand(), demoCommand(), pauseCommand(), resumeCommand())
 	return root
 }
 

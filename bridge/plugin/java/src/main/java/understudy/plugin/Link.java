@@ -4,6 +4,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.security.GeneralSecurityException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -88,9 +89,10 @@ final class Link {
       connection.setTcpNoDelay(true);
       connection.connect(
           new InetSocketAddress(daemon.getHostString(), daemon.getPort()), CONNECT_MILLIS);
-      Protocol protocol =
-          new Protocol(new Frames(connection.getInputStream(), connection.getOutputStream()));
       deadline = clock.now() + EXCHANGE_MILLIS;
+      Socket secure = PinnedTls.over(connection, settings.fingerprints);
+      Protocol protocol =
+          new Protocol(new Frames(secure.getInputStream(), secure.getOutputStream()));
       protocol.greet(facts, settings.batchMillis, sizes);
       Guard.Review review = exchange(protocol, true, null);
       LOG.info("Understudy: linked to {}", name);
@@ -99,7 +101,7 @@ final class Link {
         stopping.await(settings.batchMillis, TimeUnit.MILLISECONDS);
         review = exchange(protocol, false, review);
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | GeneralSecurityException | RuntimeException e) {
       String failure = describe(e);
       if (!failure.equals(lastFailures.put(daemon, failure)) && stopping.getCount() > 0) {
         LOG.warn("Understudy: no link to {}: {}; Hadoop's speculator is in charge", name, failure);

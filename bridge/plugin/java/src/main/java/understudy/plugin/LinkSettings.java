@@ -3,13 +3,16 @@ package understudy.plugin;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 
-/** Where the daemons are, and how often to report to them. */
+/** Where the daemons are, how to know them, and how often to report to them. */
 final class LinkSettings {
+  static final String FINGERPRINTS = "understudy.plugin.fingerprints";
+
   private static final String DAEMONS = "understudy.plugin.daemons";
   private static final String BATCH_INTERVAL = "understudy.plugin.batch-interval";
   private static final Pattern ADDRESS = Pattern.compile("([^/]+):([0-9]{1,5})");
@@ -17,17 +20,18 @@ final class LinkSettings {
   /** Unresolved, so that each connection looks the name up afresh, off the dispatcher. */
   final List<InetSocketAddress> daemons = new ArrayList<>();
 
+  /** Of the certificates to trust: SHA-256, in lower-case hexadecimal. */
+  final List<String> fingerprints = new ArrayList<>();
+
   final long batchMillis;
 
   /** Throws IllegalArgumentException, naming the key, for a bad value. */
   LinkSettings(Configuration conf) {
-    for (String address : conf.get(DAEMONS, "127.0.0.1:8765").split("[,\\s]+")) {
-      if (!address.isEmpty()) {
-        daemons.add(parseAddress(address));
-      }
+    for (String address : split(conf.get(DAEMONS, "127.0.0.1:8765"))) {
+      daemons.add(parseAddress(address));
     }
-    if (daemons.isEmpty()) {
-      throw bad(DAEMONS, "", "host:port");
+    for (String fingerprint : split(conf.get(FINGERPRINTS, ""))) {
+      fingerprints.add(parseFingerprint(fingerprint));
     }
     String expected = "a duration from 100ms to 60s";
     try {
@@ -38,6 +42,19 @@ final class LinkSettings {
     if (batchMillis < 100 || batchMillis > 60_000) {
       throw bad(BATCH_INTERVAL, conf.get(BATCH_INTERVAL), expected);
     }
+  }
+
+  /** An empty list gives one empty entry, which is then refused. */
+  private static String[] split(String list) {
+    return list.replace(',', ' ').trim().split("\\s+");
+  }
+
+  private static String parseFingerprint(String text) {
+    String digits = text.replace(":", "").toLowerCase(Locale.ROOT);
+    if (!digits.matches("[0-9a-f]{64}")) {
+      throw bad(FINGERPRINTS, text, "the fingerprint that `understudy setup` prints");
+    }
+    return digits;
   }
 
   private static InetSocketAddress parseAddress(String address) {

@@ -29,10 +29,12 @@ final class Protocol {
   private static final int REPORT = 4;
   private static final int ANSWER = 5;
   private static final int TICK = 6;
+  private static final int PROOF = 7;
   private static final int WELCOME = 65;
   private static final int REFUSAL = 66;
   private static final int REQUEST = 67;
   private static final int LEASE = 68;
+  private static final int CHALLENGE = 69;
 
   private static final int SIZES_PER_FRAME = 4096;
   private static final int MAX_REQUESTS = 10_000;
@@ -73,7 +75,7 @@ final class Protocol {
       frames.writeString(setting.getValue());
     }
     frames.flush();
-    awaitWelcome();
+    awaitWelcome(facts);
 
     for (int from = 0; from < sizes.length; from += SIZES_PER_FRAME) {
       DataOutputStream frame = frames.begin(SIZES);
@@ -129,9 +131,19 @@ final class Protocol {
     }
   }
 
-  private void awaitWelcome() throws IOException {
+  private void awaitWelcome(JobFacts facts) throws IOException {
     DataInputStream frame = frames.read();
-    if (readType(frame) != WELCOME) {
+    int type = readType(frame);
+    if (type == CHALLENGE) {
+      try (Proof proof = new Proof(facts, Frames.readString(frame), Frames.readString(frame))) {
+        proof.make();
+        frames.begin(PROOF);
+        frames.flush();
+        frame = frames.read();
+      }
+      type = readType(frame);
+    }
+    if (type != WELCOME) {
       throw new ProtocolException("no welcome: is this an Understudy daemon?");
     }
     int version = frame.readUnsignedShort();
