@@ -15,9 +15,12 @@ import (
 // Reference is the policy to which ratios are taken.
 const Reference = "hadoop"
 
+// Stock is Hadoop's rule at its defaults.
+var Stock = sim.Policy{Name: Reference, New: speculator.Hadoop}
+
 var published = []sim.Policy{
 	sim.Off,
-	{Name: Reference, New: speculator.Hadoop},
+	Stock,
 	{Name: "hadoop-smoothed", New: HadoopSmoothed},
 	{Name: "hadoop-eager", New: speculator.Hadoop, Adjust: func(r *speculator.Rules) { r.PauseAfterLaunch = time.Second }},
 	{Name: "late", New: LATE},

@@ -39,6 +39,11 @@ type Options struct {
 	Reference string
 	// Peers are the policies that can be the best peer.
 	Peers []string
+	// Apart is set if the scenarios are not to be summed.
+	Apart bool
+
+	ReplayErrors []ReplayError
+	Skipped      []Skip
 }
 
 // A Report holds all the figures of one comparison.
@@ -48,9 +53,13 @@ type Report struct {
 	Reference string   `json:"reference,omitempty"`
 	BestPeer  string   `json:"best_peer,omitempty"` // the peer with the lowest total delay
 	Results   []Result `json:"results"`
-	Totals    []Total  `json:"totals"`
+	Totals    []Total  `json:"totals,omitempty"`
 
-	series []Series // as Results
+	ReplayErrors []ReplayError `json:"replay_errors,omitempty"`
+	Skipped      []Skip        `json:"skipped,omitempty"`
+
+	policies []string
+	series   []Series // as Results
 }
 
 // Measures are means per job, in seconds, and counts of backups.
@@ -97,7 +106,7 @@ func New(series []Series, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Title: options.Title, Notes: options.Notes}
+	r := &Report{Title: options.Title, Notes: options.Notes, ReplayErrors: options.ReplayErrors, Skipped: options.Skipped, policies: policies}
 	reference := slices.Index(policies, options.Reference)
 	if reference >= 0 {
 		r.Reference = options.Reference
@@ -119,6 +128,10 @@ func New(series []Series, options Options) (*Report, error) {
 		}
 	}
 
+	if options.Apart {
+		r.Totals = nil
+		return r, nil
+	}
 	best := -1
 	for p, policy := range policies {
 		if slices.Contains(options.Peers, policy) && (best < 0 || totals[p].whole[delay] < totals[best].whole[delay]) {

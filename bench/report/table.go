@@ -16,14 +16,16 @@ type table struct {
 	Rows  [][]string
 }
 
-func (r *Ratio) String() string {
+func (r *Ratio) String() string { return r.format(2) }
+
+func (r *Ratio) format(digits int) string {
 	switch {
 	case r == nil:
 		return "-"
 	case r.Interval == nil:
-		return fmt.Sprintf("%.2f", r.Value)
+		return fmt.Sprintf("%.*f", digits, r.Value)
 	}
-	return fmt.Sprintf("%.2f [%.2f, %.2f]", r.Value, r.Interval[0], r.Interval[1])
+	return fmt.Sprintf("%.*f [%.*f, %.*f]", digits, r.Value, digits, r.Interval[0], digits, r.Interval[1])
 }
 
 func figures(values ...float64) []string {
@@ -60,18 +62,29 @@ func ratioHeads(base string) []string {
 func (r *Report) scenarioTables() []table {
 	var tables []table
 	for i, result := range r.Results {
-		if i%len(r.Totals) == 0 {
+		if i%len(r.policies) == 0 {
 			title := fmt.Sprintf("%s (%d jobs)", result.Scenario, result.Jobs)
-			tables = append(tables, table{Title: title, Head: append(measureHeads("p50", "p95", "p99"), ratioHeads(r.Reference)...)})
+			head := measureHeads("p50", "p95", "p99")
+			if r.Reference != "" {
+				head = append(head, "job / "+r.Reference, "wasted / "+r.Reference)
+			}
+			tables = append(tables, table{Title: title, Head: head})
 		}
 		t, p := &tables[len(tables)-1], result.JobPercentiles
 		row := append(result.cells(result.Policy), figures(p.P50, p.P95, p.P99)...)
-		t.Rows = append(t.Rows, append(row, result.ToReference.cells()...))
+		if ratios := result.ToReference; ratios != nil {
+			row = append(row, ratios.Job.format(3), ratios.Wasted.String())
+		}
+		t.Rows = append(t.Rows, row)
 	}
 	return tables
 }
 
-func (r *Report) totalTable() table {
+// totalTables has one table, or none if the scenarios are not summed.
+func (r *Report) totalTables() []table {
+	if r.Totals == nil {
+		return nil
+	}
 	t := table{Title: "Sums of the scenarios' means (delay: faulty scenarios only)", Head: measureHeads(ratioHeads(r.Reference)...)}
 	showPeer := r.BestPeer != r.Reference
 	if showPeer {
@@ -84,7 +97,7 @@ func (r *Report) totalTable() table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	return t
+	return []table{t}
 }
 
 func (r *Report) legend() []string {
@@ -92,14 +105,18 @@ func (r *Report) legend() []string {
 	if r.BestPeer != "" {
 		lines = append(lines, "The peer with the least delay is "+r.BestPeer+".")
 	}
-	return append(lines, r.Notes...)
+	lines = append(lines, r.Notes...)
+	for _, replay := range r.ReplayErrors {
+		lines = append(lines, replay.String())
+	}
+	return append(lines, describeSkips(r.Skipped)...)
 }
 
 // WriteTable writes the report for a terminal.
 func (r *Report) WriteTable(w io.Writer) error {
 	var text bytes.Buffer
 	fmt.Fprintln(&text, printable(r.Title))
-	for _, t := range append(r.scenarioTables(), r.totalTable()) {
+	for _, t := range append(r.scenarioTables(), r.totalTables()...) {
 		fmt.Fprintf(&text, "\n%s\n", printable(t.Title))
 		columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 		for _, row := range append([][]string{t.Head}, t.Rows...) {

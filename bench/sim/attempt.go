@@ -86,6 +86,14 @@ func (m *motion) strike(fate *Fate) {
 	m.hung = fate.Hangs && due(fate.HangAt)
 }
 
+// removeFaults leaves noise and pauses, which healthy clusters have too.
+func (f *Fate) removeFaults() {
+	if f.Fails {
+		*f = Fate{Wait: f.Wait, Key: f.Key, Pinned: f.Pinned, Node: f.Node}
+	}
+	f.SlowSpeed, f.Hangs = 0, false
+}
+
 // progressAt turns a share of work into a share of progress.
 func (f *Fate) progressAt(done float64) float64 {
 	if f.Shape == nil || done >= 1 {

@@ -50,14 +50,14 @@ func (m *master) connect() (err error) {
 		m.policy.Adjust(&spec.Rules)
 	}
 	for _, kind := range speculator.Kinds {
-		spec.Phases[kind] = speculator.PhaseSpec{Tasks: len(m.job.Tasks[kind]), Speculative: true, Level: speculator.LevelFull}
+		spec.Phases[kind] = speculator.PhaseSpec{Tasks: len(m.job.Tasks[kind]), Speculative: !m.job.SwitchedOff[kind], Level: speculator.LevelFull}
 	}
-	if maps := &spec.Phases[speculator.Map]; !m.job.HideSizes {
-		maps.Sizes = make([]int64, maps.Tasks)
-		for i := range maps.Sizes {
-			maps.Sizes[i] = m.job.Tasks[speculator.Map][i].Bytes
-		}
+	maps := &spec.Phases[speculator.Map]
+	maps.Sizes = make([]int64, maps.Tasks)
+	for i := range maps.Sizes {
+		maps.Sizes[i] = m.job.Tasks[speculator.Map][i].Bytes
 	}
+	m.began = m.began.Add(m.job.Idle)
 	m.shared.Now = m.began
 	m.engine, err = speculator.NewJob(spec, m.shared, func(job *speculator.Job) speculator.Policy {
 		policy := m.policy.New(job)

@@ -154,7 +154,7 @@ func (m *master) request(id speculator.AttemptID, extra bool) *attempt {
 	}
 	a.fate = m.job.Luck.Fate(Attempt{id, extra, int(*count)})
 	if m.faultFree {
-		a.fate.SlowSpeed, a.fate.Hangs = 0, false
+		a.fate.removeFaults()
 	}
 	*count++
 	t.newest = a
@@ -184,6 +184,11 @@ func (m *master) launch(a *attempt) {
 	if !m.place(a) {
 		m.after(batchInterval, granted, a)
 		return
+	}
+	if there := a.fate.There; there != nil && a.node == a.fate.Node {
+		key := a.fate.Key
+		a.fate = *there
+		a.fate.Key = key
 	}
 	a.work = max(float64(a.task.Work)*cmp.Or(a.fate.Factor, 1), 1)
 	a.report.State, a.report.Node = speculator.Running, m.nodeIDs[a.node]

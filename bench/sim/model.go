@@ -52,10 +52,12 @@ type Job struct {
 
 	NodeSpeeds []float64     // by node, as shares of a healthy one's; nil if all are healthy
 	Overhead   time.Duration // job time before the first request and after the last task
-	SingleTask bool          // opts in to backups in a phase of one task
+	Idle       time.Duration // since the job before it ended
+
+	SingleTask  bool    // opts in to backups in a phase of one task
+	SwitchedOff [2]bool // it has speculation off, by speculator.Kind
 
 	Blind       bool    // maps show neither progress nor bytes, only records
-	HideSizes   bool    // the maps' splits claim no length
 	RecordBytes int64   // 0 for no record counters
 	SortShare   float64 // the last share of a map's progress, which it passes in no time
 	Jitter      *Jitter // nil if attempts hold a steady speed
@@ -100,6 +102,7 @@ type Fate struct {
 	Key    uint64        // chooses its node and its jitter
 	Pinned bool          // it goes to Node, if that is allowed
 	Node   int32
+	There  *Fate // if set, what befalls it instead if it lands on Node
 
 	PauseAt  float64
 	PauseFor time.Duration // 0 for no pause

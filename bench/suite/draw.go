@@ -188,16 +188,16 @@ func (d *Drawer) tasks(plan *Plan, kind speculator.Kind, key sim.Key) []sim.Task
 		cost := plan.key.With(drawCosts).With(uint64(kind)).With(uint64(i)).LogNormal(d.scenario.HiddenCostSigma)
 		tasks[i] = sim.Task{Work: seconds(plan.taskTime * size * cost), Bytes: int64(size * SplitBytes)}
 		if replicas > 0 {
-			tasks[i].Hosts = d.hosts(hosts[i*replicas:i*replicas:(i+1)*replicas], key.With(drawHosts).With(uint64(i)))
+			tasks[i].Hosts = FillHosts(hosts[i*replicas:i*replicas:(i+1)*replicas], d.suite.Cluster.Nodes, key.With(drawHosts).With(uint64(i)))
 		}
 	}
 	return tasks
 }
 
-// hosts fills dst to its capacity with distinct nodes.
-func (d *Drawer) hosts(dst []int32, key sim.Key) []int32 {
+// FillHosts fills dst to its capacity with distinct nodes.
+func FillHosts(dst []int32, nodes int, key sim.Key) []int32 {
 	for draw := uint64(0); len(dst) < cap(dst); draw++ {
-		if node := int32(key.With(draw).Below(d.suite.Cluster.Nodes)); !slices.Contains(dst, node) {
+		if node := int32(key.With(draw).Below(nodes)); !slices.Contains(dst, node) {
 			dst = append(dst, node)
 		}
 	}

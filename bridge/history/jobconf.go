@@ -20,7 +20,7 @@ func ReadConf(client *storage.Client, historyFile storage.Path, jobID string) (*
 		if !strings.HasPrefix(name, jobID+"_") {
 			continue
 		}
-		config, err := decodeFile(client, historyFile.Sibling(name), func(r io.Reader) (*conf.Config, error) {
+		config, err := DecodeFile(client, historyFile.Sibling(name), func(r io.Reader) (*conf.Config, error) {
 			return conf.ReadJob(r, name)
 		})
 		switch {

@@ -109,10 +109,11 @@ func ReadAll(ctx context.Context, options storage.Options, files []File, visit f
 
 // ReadFile reads one history file, gzipped or not.
 func ReadFile(client *storage.Client, path storage.Path) (*Job, error) {
-	return decodeFile(client, path, Read)
+	return DecodeFile(client, path, Read)
 }
 
-func decodeFile[T any](client *storage.Client, path storage.Path, decode func(io.Reader) (*T, error)) (*T, error) {
+// DecodeFile opens a file, gzipped or not, and hands its content to decode.
+func DecodeFile[T any](client *storage.Client, path storage.Path, decode func(io.Reader) (*T, error)) (*T, error) {
 	file, err := client.Open(path)
 	if err != nil {
 		return nil, err

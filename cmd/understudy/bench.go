@@ -21,6 +21,7 @@ func benchCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(benchSimCommand())
+	command.AddCommand(benchTraceCommand())
 	command.AddCommand(benchDecideCommand())
 	return command
 }
@@ -44,7 +45,7 @@ func (o *benchOutput) write(stdout io.Writer, result *report.Report) error {
 // benchProgress shows a bar on standard error, if that is a terminal.
 func benchProgress(description string, steps int) (tick, done func()) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return nil, func() {}
+		return func() {}, func() {}
 	}
 	bar := progressbar.NewOptions(steps,
 		progressbar.OptionSetWriter(os.Stderr),

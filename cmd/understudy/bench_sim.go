@@ -42,14 +42,18 @@ func (s *simulation) load() (*suite.Suite, []sim.Policy, error) {
 	return chosen, policies, chosen.Keep(s.scenarios)
 }
 
-func compare(command *cobra.Command, workloads []sim.Workload, policies []sim.Policy, title string, notes []string) (*report.Report, error) {
+func (s *simulation) compare(command *cobra.Command, workloads []sim.Workload, policies []sim.Policy, options report.Options) error {
 	tick, done := benchProgress("simulating jobs", sim.Steps(workloads, policies))
 	series, err := sim.Compare(command.Context(), workloads, policies, tick)
 	done()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return report.New(series, report.Options{Title: title, Notes: notes, Reference: peers.Reference, Peers: peers.Names()})
+	result, err := report.New(series, options)
+	if err != nil {
+		return err
+	}
+	return s.write(command.OutOrStdout(), result)
 }
 
 func benchSimCommand() *cobra.Command {
@@ -64,12 +68,11 @@ func benchSimCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			title := fmt.Sprintf("Simulation of %s, seed %d", cmp.Or(s.suiteFile, "the default suite"), s.seed)
-			result, err := compare(command, chosen.Workloads(s.seed), policies, title, nil)
-			if err != nil {
-				return err
-			}
-			return s.write(command.OutOrStdout(), result)
+			return s.compare(command, chosen.Workloads(s.seed), policies, report.Options{
+				Title:     fmt.Sprintf("Simulation of %s, seed %d", cmp.Or(s.suiteFile, "the default suite"), s.seed),
+				Reference: peers.Reference,
+				Peers:     peers.Names(),
+			})
 		},
 	}
 	s.addFlags(command)
