@@ -22,6 +22,7 @@ func benchCommand() *cobra.Command {
 	}
 	command.AddCommand(benchSimCommand())
 	command.AddCommand(benchTraceCommand())
+	command.AddCommand(benchRealCommand())
 	command.AddCommand(benchDecideCommand())
 	return command
 }
