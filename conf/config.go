@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -158,14 +159,23 @@ func (c *Config) Lookup(key string) (string, bool) {
 	return text, ok
 }
 
+// Keys yields the current name of every key that is set, in no order.
+func (c *Config) Keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key, v := range c.values {
+			if v.set && !yield(key) {
+				return
+			}
+		}
+	}
+}
+
 // Map returns every key with the value that Lookup gives it. It converts to
 // the HDFS client's hadoopconf.HadoopConf.
 func (c *Config) Map() map[string]string {
 	resolved := make(map[string]string, len(c.values))
-	for key := range c.values {
-		if text, ok := c.Lookup(key); ok {
-			resolved[key] = text
-		}
+	for key := range c.Keys() {
+		resolved[key], _ = c.Lookup(key)
 	}
 	return resolved
 }

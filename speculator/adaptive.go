@@ -32,6 +32,9 @@ func Adaptive(job *Job) Policy {
 		own:      job.Cluster.Habits.inherit(),
 		movedAt:  math.Inf(-1),
 	}
+	if a.shared = &job.Cluster.Habits; job.Spec.Sampled {
+		a.shared = new(*a.shared)
+	}
 	priors := job.Cluster.Prior(job.Spec.Recurrence)
 	for _, kind := range Kinds {
 		a.peers[kind].begin(&job.Phases[kind], priors[kind], &a.own, max(job.Spec.Rules.ReportInterval.Seconds(), 0.1))
@@ -46,6 +49,7 @@ type adaptive struct {
 	suspects []Slot
 
 	own      Habits
+	shared   *Habits // the cluster's, or a copy that no other job sees
 	peers    [2]peers
 	horizons [2]float64 // when each phase should end, if every backup worth having is launched
 	movedAt  float64    // when any attempt last moved
@@ -61,7 +65,7 @@ type watch struct {
 
 func (*adaptive) KeepsOwnCaps() bool { return false }
 
-func (a *adaptive) habits() [2]*Habits { return [2]*Habits{&a.own, &a.job.Cluster.Habits} }
+func (a *adaptive) habits() [2]*Habits { return [2]*Habits{&a.own, a.shared} }
 
 func (a *adaptive) Observe(attempt *Attempt, before *Report) {
 	t, w := a.tracks.Open(attempt, before), a.watches.Open(attempt, before)
@@ -119,7 +123,7 @@ func (a *adaptive) finish(t *track, p *peers, attempt *Attempt) {
 	}
 	a.post(t, p, attempt)
 	if phase := &a.job.Phases[attempt.ID.Kind]; phase.Finished == phase.Tasks && phase.Tasks > 1 {
-		a.job.Cluster.Habits.Spread.add(p.norms[t.gauge].spread, min(float64(phase.Tasks)/inherited, 1), spreadMemory)
+		a.shared.Spread.add(p.norms[t.gauge].spread, min(float64(phase.Tasks)/inherited, 1), spreadMemory)
 	}
 }
 
@@ -139,7 +143,7 @@ func (a *adaptive) post(t *track, p *peers, attempt *Attempt) {
 // testify brings up to date the evidence that an attempt gives on its node.
 func (a *adaptive) testify(t *track, p *peers, attempt *Attempt) {
 	usual, cluster := &p.norms[t.gauge], a.job.Cluster
-	if !t.measured(p) || !usual.known || attempt.Node == NoNode {
+	if !t.measured(p) || !usual.known || attempt.Node == NoNode || a.job.Spec.Sampled {
 		return
 	}
 	pace, noise := a.logPace(t, p)

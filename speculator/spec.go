@@ -31,6 +31,9 @@ type Spec struct {
 	SingleTask bool
 	// Recurrence is the same for all runs of a recurring job, and empty if unknown.
 	Recurrence string
+	// Sampled marks reports that are second-hand: roughly timed, without sizes, and
+	// with nodes only for the slow. The Cluster learns nothing from them.
+	Sampled bool
 	// User owns the job. One user's jobs alone cannot turn others' jobs against a node.
 	User string
 

@@ -12,6 +12,7 @@ import (
 
 	"understudy/bridge/jobs"
 	"understudy/bridge/link"
+	"understudy/bridge/watch"
 	"understudy/bridge/yarn"
 	"understudy/conf"
 	"understudy/speculator"
@@ -28,8 +29,9 @@ type Options struct {
 
 // A Daemon holds nothing that it cannot rebuild from the plugins, the ResourceManager and history.
 type Daemon struct {
-	Jobs *jobs.Registry
-	YARN *yarn.Poller
+	Jobs  *jobs.Registry
+	YARN  *yarn.Poller
+	Watch *watch.Watcher
 
 	options  Options
 	settings atomic.Pointer[conf.Settings]
@@ -55,6 +57,7 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 		YARN:    yarn.NewPoller(client, settings.YARN.PollInterval, options.Log),
 		options: options,
 	}
+	d.Watch = watch.New(settings.Watch, client, d.YARN.Snapshot, d.Jobs, options.Log)
 	admission, err := newAdmission(site, client, d.YARN, &d.settings)
 	if err != nil {
 		return nil, err
@@ -69,7 +72,7 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 	if err := d.stopSwitch.makeFolder(); err != nil {
 		return nil, err
 	}
-	d.services = append(d.services, d.YARN.Run, d.keepUp)
+	d.services = append(d.services, d.YARN.Run, d.Watch.Run, d.keepUp)
 
 	if d.listener, err = net.Listen("tcp", settings.Link.Listen); err != nil {
 		return nil, fmt.Errorf("understudy.link.listen: %w", err)

@@ -63,6 +63,7 @@ func (i *Info) spec() (speculator.Spec, error) {
 		User:       i.User,
 		SingleTask: strings.EqualFold(i.Settings["understudy.single-task"], "true"),
 		Recurrence: recurrence.Key(i.settingOrOwner),
+		Sampled:    i.Source == Watched,
 		Room:       firstRoom,
 	}
 	for kind, on := range []bool{settings.Map, settings.Reduce} {
