@@ -21,7 +21,6 @@ import (
 
 	"understudy/bench/report"
 	"understudy/bridge/history"
-	"understudy/bridge/recurrence"
 	"understudy/bridge/storage"
 	"understudy/conf"
 )
@@ -53,14 +52,7 @@ type recordedJob struct {
 
 func newRecordedJob(job *history.Job, config *conf.Config) recordedJob {
 	settings, _ := conf.ReadSpeculation(config.Lookup) // usable whatever the error
-	return recordedJob{
-		Job: job,
-		off: [2]bool{!settings.Map, !settings.Reduce},
-		recurrence: recurrence.Key(func(key string) string {
-			value, _ := config.Lookup(key)
-			return cmp.Or(value, map[string]string{"mapreduce.job.user.name": job.User, "mapreduce.job.name": job.Name}[key])
-		}),
-	}
+	return recordedJob{Job: job, off: [2]bool{!settings.Map, !settings.Reduce}, recurrence: job.Recurrence(config)}
 }
 
 // Load reads files and folders, local or hdfs://. A file that is named outright
@@ -92,18 +84,18 @@ func Load(ctx context.Context, options storage.Options, paths []string, progress
 	if progress != nil {
 		tick = progress(len(histories))
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	err = history.ReadAll(ctx, options, histories, func(client *storage.Client, file history.File) {
+	add := func(client *storage.Client, file history.File) (goOn bool) {
 		if file.Err == nil {
 			file.Err = l.addHistory(client, file.Path, file.Job)
 		}
-		if !l.settle(file.Path, file.Err) {
-			stop()
+		return l.settle(file.Path, file.Err)
+	}
+	for goOn := range history.ReadAll(ctx, options, histories, add) {
+		if tick(); !goOn {
+			break
 		}
-		tick()
-	})
-	if err = cmp.Or(l.err, err); err != nil {
+	}
+	if err = cmp.Or(l.err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return l.finish()

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"time"
 
 	"understudy/bridge/recurrence"
@@ -22,12 +23,14 @@ func (j *Job) Recurrence(config *conf.Config) string {
 	if config == nil {
 		return ""
 	}
-	// A job's owner writes its configuration, and must not be able to pose as another user.
-	if user, _ := config.Lookup("mapreduce.job.user.name"); user != j.User {
-		return ""
-	}
 	return recurrence.Key(func(key string) string {
 		value, _ := config.Lookup(key)
+		switch key {
+		case "mapreduce.job.user.name":
+			return j.User // a job's owner writes its configuration, and could name another user there
+		case "mapreduce.job.name":
+			return cmp.Or(value, j.Name)
+		}
 		return value
 	})
 }

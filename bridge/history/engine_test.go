@@ -47,13 +47,10 @@ func TestEngineGetsEachAttemptThatRanOnTheJobsOwnClock(t *testing.T) {
 
 func TestOnlyAUsersOwnSuccessfulRunsMakeAPrior(t *testing.T) {
 	config := conf.JobFromMap(map[string]string{"mapreduce.job.user.name": "ann", "mapreduce.job.name": "daily"}, "job.xml")
-	for _, c := range []struct {
-		user, status string
-		prior        bool
-	}{{"ann", "SUCCEEDED", true}, {"ann", "KILLED", false}, {"bob", "SUCCEEDED", false}} {
-		job := readScript(t, historytest.Job{User: c.user, Status: c.status, Finish: 9})
-		if got := job.ForEngine(config, nil).Recurrence; (got != "") != c.prior {
-			t.Errorf("%+v: recurrence = %q", c, got)
-		}
+	key := func(user, status string) string {
+		return readScript(t, historytest.Job{User: user, Status: status, Finish: 9}).ForEngine(config, nil).Recurrence
+	}
+	if ann, bob, killed := key("ann", ""), key("bob", ""), key("ann", "KILLED"); ann == "" || bob == ann || killed != "" {
+		t.Errorf("keys: ann's %q, bob's posing as ann %q, ann's killed %q", ann, bob, killed)
 	}
 }

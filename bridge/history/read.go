@@ -66,7 +66,7 @@ func readHeader(in *window) (binary bool, schema *avro.Schema, err error) {
 		return false, nil, errors.New("cut off inside the schema on line 2")
 	}
 	if err != nil {
-		return false, nil, fmt.Errorf("cannot read the schema on line 2: %.200s", err)
+		return false, nil, fmt.Errorf("cannot read the schema on line 2: %.200w", err)
 	}
 	return binary, schema, nil
 }
@@ -154,12 +154,12 @@ func refill(in *window, decodeErr error) error {
 	err := in.fill(maxEventBytes)
 	switch {
 	case errors.Is(err, errTooLong):
-		return fmt.Errorf("corrupt, or %w: %.200s", err, decodeErr)
+		return fmt.Errorf("corrupt, or %w: %.200w", err, decodeErr)
 	case errors.Is(err, io.EOF):
 		if _, short := errors.AsType[*avro.ShortBufferError](decodeErr); short {
 			return errors.New("cut off")
 		}
-		return fmt.Errorf("cut off or corrupt: %.200s", decodeErr)
+		return fmt.Errorf("cut off or corrupt: %.200w", decodeErr)
 	}
 	return err
 }

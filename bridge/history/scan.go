@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"path"
 	"runtime"
 	"slices"
 	"sync"
@@ -17,8 +19,14 @@ import (
 	"understudy/bridge/storage"
 )
 
-// maxFolderDepth leaves ample room above Hadoop's own four levels.
-const maxFolderDepth = 64
+const (
+	// maxFolderDepth leaves ample room above Hadoop's own four levels.
+	maxFolderDepth = 64
+	// readAhead is how many files may be digested while a large one holds up the order.
+	readAhead = 512
+	// leastHDFSReaders keeps the cores busy while readers wait for the network.
+	leastHDFSReaders = 4
+)
 
 // A File is a history file that was found, or a folder that could not be listed.
 type File struct {
@@ -27,7 +35,7 @@ type File struct {
 	Err  error // does not repeat Path
 }
 
-// Find lists the history files at or under paths, which are local or hdfs://.
+// Find lists, in order, the history files at or under paths, local or hdfs://.
 // A file that is named outright counts whatever its name. Files in folders
 // are left out if their names show that the job ended before since. A path or
 // folder that cannot be listed comes back with its Err set.
@@ -69,8 +77,15 @@ func Find(ctx context.Context, options storage.Options, paths []string, since ti
 			files = append(files, File{Path: path, Err: err})
 		}
 	}
-	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
+	slices.SortStableFunc(files, func(a, b File) int { return comparePaths(a.Path, b.Path) })
 	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
+}
+
+// comparePaths puts a folder's files before those of the folders in it.
+func comparePaths(a, b storage.Path) int {
+	aFolder, aName := path.Split(a.Name)
+	bFolder, bName := path.Split(b.Name)
+	return cmp.Or(cmp.Compare(a.Authority, b.Authority), cmp.Compare(aFolder, bFolder), cmp.Compare(aName, bName))
 }
 
 func endedBefore(name string, since time.Time) bool {
@@ -78,33 +93,51 @@ func endedBefore(name string, since time.Time) bool {
 	return ok && finish > 0 && finish.Time().Before(since)
 }
 
-// ReadAll reads files on all cores and hands each to visit, with its Job or
+// ReadAll reads files on all cores. It hands each to digest, with its Job or
 // its Err, and with the client that read it, for the files beside it. Calls to
-// visit run concurrently and in no order. The error is ctx's.
-func ReadAll(ctx context.Context, options storage.Options, files []File, visit func(*storage.Client, File)) error {
-	queue := make(chan File)
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(files)) {
-		workers.Go(func() {
-			client := storage.NewClient(ctx, options)
-			defer client.Close()
-			for file := range queue {
-				if file.Err == nil {
-					file.Job, file.Err = ReadFile(client, file.Path)
-				}
-				visit(client, file)
-			}
-		})
+// digest run concurrently; their results are yielded in the order of files,
+// until ctx ends.
+func ReadAll[T any](ctx context.Context, options storage.Options, files []File, digest func(*storage.Client, File) T) iter.Seq[T] {
+	readers := runtime.GOMAXPROCS(0)
+	if slices.ContainsFunc(files, func(f File) bool { return f.Path.OnHDFS }) {
+		readers = max(readers, leastHDFSReaders)
 	}
-	for _, file := range files {
-		if ctx.Err() != nil {
-			break
+	return func(yield func(T) bool) {
+		var workers sync.WaitGroup
+		defer workers.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+
+		// File i leaves its result in slot i modulo readAhead, which file i-readAhead has left empty.
+		var slots [readAhead]chan T
+		for i := range slots {
+			slots[i] = make(chan T, 1)
 		}
-		queue <- file
+		queue := make(chan int, readAhead)
+		defer close(queue)
+		for range min(readers, len(files)) {
+			workers.Go(func() {
+				client := storage.NewClient(ctx, options)
+				defer client.Close()
+				for i := range queue {
+					file := files[i]
+					if file.Err = cmp.Or(file.Err, ctx.Err()); file.Err == nil {
+						file.Job, file.Err = ReadFile(client, file.Path)
+					}
+					slots[i%readAhead] <- digest(client, file)
+				}
+			})
+		}
+		queued := 0
+		for i := range files {
+			for ; queued < min(i+readAhead, len(files)); queued++ {
+				queue <- queued
+			}
+			if result := <-slots[i%readAhead]; ctx.Err() != nil || !yield(result) {
+				return
+			}
+		}
 	}
-	close(queue)
-	workers.Wait()
-	return ctx.Err()
 }
 
 // ReadFile reads one history file, gzipped or not.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
+	"slices"
 	"testing"
 	"time"
 
@@ -48,17 +48,14 @@ func TestBadFilesDoNotStopTheRest(t *testing.T) {
 
 	paths := []string{root, root + "/2026/", "file://" + root + "/named outright", root + "/missing", "s3a://bucket/jobs"}
 	files := Find(t.Context(), storage.Options{}, paths, time.UnixMilli(historytest.Epoch+6000))
-	var lock sync.Mutex
 	got := map[string]string{}
-	err := ReadAll(t.Context(), storage.Options{}, files, func(_ *storage.Client, file File) {
-		lock.Lock()
-		defer lock.Unlock()
+	for file := range ReadAll(t.Context(), storage.Options{}, files, keepFile) {
 		if file.Err != nil {
 			got[file.Path.Base()] += file.Err.Error()
 		} else {
 			got[file.Path.Base()] += fmt.Sprint(file.Job.Totals().Attempts, file.Job.Faults)
 		}
-	})
+	}
 
 	want := map[string]string{
 		"a.jhist": "4 []", "b.JHIST.gz": "4 []", "named outright": "4 []",
@@ -66,7 +63,25 @@ func TestBadFilesDoNotStopTheRest(t *testing.T) {
 		"dangling.jhist": "no such file or directory", "missing": "no such file or directory",
 		"jobs": "cannot read s3a:// paths: give a local path or hdfs://",
 	}
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func keepFile(_ *storage.Client, file File) File { return file }
+
+func TestResultsComeInOrderAndStopWhenAsked(t *testing.T) {
+	files := make([]File, 5*readAhead)
+	for i := range files {
+		files[i] = File{Path: storage.Path{Name: fmt.Sprint(i)}, Err: os.ErrNotExist}
+	}
+	var got []File
+	for file := range ReadAll(t.Context(), storage.Options{}, files, keepFile) {
+		if got = append(got, file); len(got) == 3*readAhead {
+			break
+		}
+	}
+	if !slices.Equal(got, files[:3*readAhead]) {
+		t.Error("the results are not in the order of the files")
 	}
 }
