@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(benchCommand())
 	root.AddCommand(confCommand())
+	root.AddCommand(historyCommand())
 	root.AddCommand(serveCommand(), demoCommand(), pauseCommand(), resumeCommand())
 	return root
 }
