@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -21,6 +22,9 @@ var (
 // started is the shared cluster, once a test has asked for it.
 var started *cluster.Cluster
 
+// builtBinary is the command, in a folder of its own, once a test has asked for it.
+var builtBinary string
+
 var startCluster = sync.OnceValue(func() (err error) {
 	ctx := context.Background()
 	if _, err := workload.Jar(ctx, os.Stderr); err != nil {
@@ -32,6 +36,9 @@ var startCluster = sync.OnceValue(func() (err error) {
 
 func TestMain(m *testing.M) {
 	m.Run()
+	if builtBinary != "" {
+		os.RemoveAll(filepath.Dir(builtBinary))
+	}
 	if started != nil {
 		started.Stop()
 		if *keepDir {
