@@ -35,6 +35,10 @@ type Options struct {
 	Classpath  []string          // absolute paths of jars to install on every node and client
 	KeepDir    bool              // leave Dir, with every log, after Stop
 	Progress   io.Writer         // told of downloads and of the start; may be nil
+
+	JavaHome         string // the JDK that runs Hadoop; JAVA_HOME's or the PATH's if empty
+	Secure           bool   // Kerberos, HTTPS and privacy; jobs can have no reduces
+	HighAvailability bool   // a standby NameNode and ResourceManager; see Crash and Promote
 }
 
 // A Cluster is a running Hadoop. Its methods are safe for concurrent use.
@@ -42,18 +46,23 @@ type Cluster struct {
 	Version            string
 	Dir                string   // holds all its files; the daemons' logs are in logs/
 	ConfDir            string   // holds core-, hdfs-, yarn- and mapred-site.xml
-	User               string   // runs the daemons and the jobs, and is HDFS's superuser
+	User               string   // runs the jobs, and is a superuser of HDFS
 	Nodes              []string // the NodeManagers' host names: 127.0.0.2, 127.0.0.3, ...
-	NameNode           string   // host:port of its RPC
+	NameNode           string   // host:port of the first one's RPC
 	NameNodeURL        string   // http://host:port, as are the next two
 	ResourceManagerURL string
 	HistoryURL         string
+	KDC                *KDC // nil unless the cluster is secure
 
-	options Options
-	install install
-	group   *group
-	alive   context.Context // ends, with the cause, on Stop or when a daemon dies
-	fail    context.CancelCauseFunc
+	nameNodes []string
+	security  security
+	gateways  map[string]*gateway // by role
+	daemons   roster
+	options   Options
+	install   install
+	group     *group
+	alive     context.Context // ends, with the cause, on Stop or when a daemon dies
+	fail      context.CancelCauseFunc
 }
 
 // NodeNames returns the Nodes of a cluster of that size.
@@ -75,7 +84,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	in, err := fetch(ctx, options.Version, options.Progress)
+	in, err := fetch(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot get Hadoop %s: %w", options.Version, err)
 	}
@@ -97,7 +106,7 @@ func start(ctx context.Context, in install, options Options) (*Cluster, error) {
 	}
 	c := &Cluster{
 		Version: options.Version, Dir: dir, ConfDir: filepath.Join(dir, "conf"), User: me.Username,
-		Nodes: NodeNames(options.Nodes), options: options, install: in,
+		Nodes: NodeNames(options.Nodes), options: options, install: in, gateways: map[string]*gateway{},
 	}
 	if c.group, err = newGroup(dir, options.KeepDir); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))

@@ -11,7 +11,12 @@ import (
 
 // HDFS returns a new client of the cluster's file system, which the caller closes.
 func (c *Cluster) HDFS() (*hdfs.Client, error) {
-	return hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{c.NameNode}, User: c.User})
+	options := hdfs.ClientOptions{Addresses: c.nameNodes, User: c.User}
+	if c.options.Secure {
+		options.KerberosClient, options.KerberosServicePrincipleName = c.security.login, hadoopPrincipal
+		options.DataTransferProtection = hdfs.DataTransferProtectionPrivacy
+	}
+	return hdfs.NewClient(options)
 }
 
 // WriteFiles makes a folder on HDFS with these files in it, by name.

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"embed"
-	"io"
 	"io/fs"
 	"path/filepath"
 
@@ -20,8 +19,11 @@ type install struct {
 	sharing         []string // JVM options for class-data sharing
 }
 
-func fetch(ctx context.Context, version string, progress io.Writer) (install, error) {
+func fetch(ctx context.Context, options Options) (install, error) {
 	java, err := maven.JDKTool("java")
+	if options.JavaHome != "" {
+		java, err = filepath.Abs(filepath.Join(options.JavaHome, "bin", "java"))
+	}
 	if err != nil {
 		return install{}, err
 	}
@@ -34,7 +36,7 @@ func fetch(ctx context.Context, version string, progress io.Writer) (install, er
 		if err != nil {
 			return "", err
 		}
-		return maven.Dependencies(ctx, pom, progress, maven.Property{Name: "hadoop.version", Value: version})
+		return maven.Dependencies(ctx, pom, options.Progress, maven.Property{Name: "hadoop.version", Value: options.Version})
 	}
 	if in.runtime, err = jars("jars/runtime"); err != nil {
 		return install{}, err

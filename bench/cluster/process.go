@@ -79,13 +79,15 @@ func (c *Cluster) java(ctx context.Context, jars []string, main string, args ...
 		"PATH=" + os.Getenv("PATH"),
 		"JAVA_HOME=" + c.install.javaHome(),
 		"LANG=C.UTF-8",
+		"KRB5CCNAME=" + c.security.ticketCache,
 	}
 	return cmd
 }
 
 // jvmOptions are those of every JVM, containers too. They trade peak speed for a cheap start.
 func (c *Cluster) jvmOptions() []string {
-	return append([]string{
+	options := append([]string{
+		"-XX:+IgnoreUnrecognizedVMOptions", // Java 8 has no modules
 		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms32m",
 		"-Djava.net.preferIPv4Stack=true",
 		"-Djdk.net.hosts.file=" + filepath.Join(c.ConfDir, "hosts"),
@@ -93,9 +95,13 @@ func (c *Cluster) jvmOptions() []string {
 		"--add-exports=java.base/sun.net.dns=ALL-UNNAMED",
 		"--add-exports=java.base/sun.net.util=ALL-UNNAMED",
 	}, c.install.sharing...)
+	if c.options.Secure {
+		options = append(options, "-Djava.security.krb5.conf="+c.KDC.Conf)
+	}
+	return options
 }
 
-// startDaemon starts a process that should run until Stop. If it ends sooner, so does c.alive.
+// startDaemon starts a process that should run until Stop or Crash. If it ends sooner, so does c.alive.
 func (c *Cluster) startDaemon(name, class string, jars []string, args ...string) error {
 	log, err := os.Create(c.logPath(name))
 	if err != nil {
@@ -108,11 +114,29 @@ func (c *Cluster) startDaemon(name, class string, jars []string, args ...string)
 	if err != nil {
 		return fmt.Errorf("cannot start the %s: %w", name, err)
 	}
+	c.daemons.add(name, cmd.Process)
 	go func() {
-		err := <-exited
-		c.fail(fmt.Errorf("the %s ended (%w); %s", name, err, c.logTail(name)))
+		if err := <-exited; c.daemons.has(name) {
+			c.fail(fmt.Errorf("the %s ended (%w); %s", name, err, c.logTail(name)))
+		}
 	}()
 	return nil
+}
+
+// A roster holds, by name, the daemons that should be running.
+type roster struct{ processes sync.Map }
+
+func (r *roster) add(name string, process *os.Process) { r.processes.Store(name, process) }
+
+func (r *roster) has(name string) bool {
+	_, ok := r.processes.Load(name)
+	return ok
+}
+
+func (r *roster) take(name string) (*os.Process, bool) {
+	value, _ := r.processes.LoadAndDelete(name)
+	process, ok := value.(*os.Process)
+	return process, ok
 }
 
 func (c *Cluster) logPath(daemon string) string {

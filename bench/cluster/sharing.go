@@ -13,8 +13,12 @@ import (
 
 // shareClasses returns the JVM options that map Hadoop's classes from an
 // archive, parsed and verified, which is much of the cost of a container.
-// The archive is made once for each version of Hadoop and build of the JDK.
+// The archive is made once for each build of the JDK. It takes a minute, which
+// only the cluster that most tests use earns back.
 func (in install) shareClasses(ctx context.Context, options Options) ([]string, error) {
+	if options.Version != DefaultVersion || options.JavaHome != "" {
+		return nil, nil
+	}
 	jdk, err := exec.CommandContext(ctx, in.java, "-Xinternalversion").Output()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.java, err)

@@ -25,39 +25,67 @@ const anyPort = "127.0.0.1:0"
 
 // configure chooses the cluster's addresses and fills ConfDir.
 func (c *Cluster) configure() error {
-	properties, err := freeAddresses(
-		"dfs.namenode.rpc-address", "dfs.namenode.http-address",
-		"yarn.resourcemanager.address", "yarn.resourcemanager.webapp.address", "yarn.resourcemanager.admin.address",
-		"yarn.resourcemanager.scheduler.address", "yarn.resourcemanager.resource-tracker.address",
-		"mapreduce.jobhistory.address", "mapreduce.jobhistory.webapp.address")
+	properties, err := c.chooseAddresses()
 	if err != nil {
 		return err
 	}
-	c.NameNode = properties["dfs.namenode.rpc-address"]
-	c.NameNodeURL = "http://" + properties["dfs.namenode.http-address"]
-	c.ResourceManagerURL = "http://" + properties["yarn.resourcemanager.webapp.address"]
-	c.HistoryURL = "http://" + properties["mapreduce.jobhistory.webapp.address"]
-	for _, more := range []map[string]string{c.hdfsProperties(), c.yarnProperties(), c.mapReduceProperties(), c.options.Properties} {
+	for _, more := range []map[string]string{c.hdfsProperties(), c.yarnProperties(), c.mapReduceProperties(), c.security.properties} {
 		maps.Copy(properties, more)
 	}
-
-	files, err := siteFiles(properties)
-	if err != nil {
-		return err
+	if c.options.HighAvailability {
+		maps.Copy(properties, c.failoverProperties())
 	}
+	maps.Copy(properties, c.options.Properties)
 	machine, err := os.Hostname()
 	if err != nil {
 		return err
 	}
 	// With this file no JVM asks DNS, and a node's name is its address, which resolves anywhere.
-	files["hosts"] = "127.0.0.1 localhost\n127.0.0.1 " + machine + "\n"
-	files["log4j.properties"] = log4j
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(c.ConfDir, name), []byte(text), 0o644); err != nil {
-			return err
+	hosts := "127.0.0.1 localhost\n127.0.0.1 " + machine + "\n"
+	return errors.Join(c.writeConf("hosts", hosts), c.writeConf("log4j.properties", log4j), c.writeSiteFiles(properties))
+}
+
+func (c *Cluster) writeConf(name, text string) error {
+	return os.WriteFile(filepath.Join(c.ConfDir, name), []byte(text), 0o644)
+}
+
+// chooseAddresses sets the cluster's own address fields, and returns the properties that match.
+func (c *Cluster) chooseAddresses() (map[string]string, error) {
+	const yarn, nameNodeRPC = "yarn.resourcemanager.", "dfs.namenode.rpc-address"
+	nameNodeWeb, yarnWeb, historyWeb := "dfs.namenode.http-address", yarn+"webapp.address", "mapreduce.jobhistory.webapp.address"
+	if c.options.Secure {
+		nameNodeWeb, yarnWeb, historyWeb = "dfs.namenode.https-address", yarn+"webapp.https.address", "mapreduce.jobhistory.webapp.https.address"
+	}
+	masters := c.masters(NameNode) // the ResourceManagers have the same ids
+	keys := []string{"mapreduce.jobhistory.address", historyWeb}
+	for _, m := range masters {
+		for _, key := range []string{
+			nameNodeRPC, nameNodeWeb, yarnWeb,
+			yarn + "address", yarn + "admin.address", yarn + "scheduler.address", yarn + "resource-tracker.address",
+		} {
+			keys = append(keys, m.key(key))
 		}
 	}
-	return nil
+	properties, err := freeAddresses(keys...)
+	if err != nil {
+		return nil, err
+	}
+	ofEach := func(key string) (addresses []string) {
+		for _, m := range masters {
+			addresses = append(addresses, properties[m.key(key)])
+		}
+		return addresses
+	}
+	for _, m := range masters {
+		properties[m.key("dfs.namenode.name.dir")] = "file://" + c.nameDir(m)
+	}
+	c.nameNodes = ofEach(nameNodeRPC)
+	c.NameNode = c.nameNodes[0]
+	var errs [3]error
+	c.NameNodeURL, errs[0] = c.webURL(NameNode, ofEach(nameNodeWeb)...)
+	c.ResourceManagerURL, errs[1] = c.webURL(ResourceManager, ofEach(yarnWeb)...)
+	c.HistoryURL, errs[2] = c.webURL("JobHistoryServer", properties[historyWeb])
+	return properties, errors.Join(errs[:]...)
 }
 
 func (c *Cluster) hdfsProperties() map[string]string {
@@ -153,8 +181,8 @@ func freeAddresses(keys ...string) (map[string]string, error) {
 	return nil, errors.New("cannot listen on 127.0.0.1 on any port from 20000 to 31999")
 }
 
-// siteFiles returns the text of each XML file, with every property where Hadoop looks for it.
-func siteFiles(properties map[string]string) (map[string]string, error) {
+// writeSiteFiles puts every property in the file where Hadoop looks for it.
+func (c *Cluster) writeSiteFiles(properties map[string]string) error {
 	type property struct {
 		Name  string `xml:"name"`
 		Value string `xml:"value"`
@@ -166,15 +194,16 @@ func siteFiles(properties map[string]string) (map[string]string, error) {
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		byFile[siteFile(key)] = append(byFile[siteFile(key)], property{key, properties[key]})
 	}
-	files := map[string]string{}
 	for name, list := range byFile {
 		text, err := xml.MarshalIndent(configuration{list}, "", "  ")
 		if err != nil {
-			return nil, err
+			return err
 		}
-		files[name] = xml.Header + string(text) + "\n"
+		if err := c.writeConf(name, xml.Header+string(text)+"\n"); err != nil {
+			return err
+		}
 	}
-	return files, nil
+	return nil
 }
 
 func siteFile(key string) string {
@@ -187,6 +216,10 @@ func siteFile(key string) string {
 		return "mapred-site.xml"
 	case strings.HasPrefix(key, "yarn."):
 		return "yarn-site.xml"
+	case strings.HasPrefix(key, "ssl.server."):
+		return "ssl-server.xml"
+	case strings.HasPrefix(key, "ssl.client."):
+		return "ssl-client.xml"
 	default:
 		return "core-site.xml"
 	}
