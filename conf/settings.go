@@ -17,6 +17,9 @@ type Settings struct {
 	History  HistorySettings
 	Watch    WatchSettings
 	Job      JobSettings
+
+	Kerberos KerberosSettings
+	CAFile   string
 }
 
 // LinkSettings govern the daemon's end of the link to plugins.
@@ -106,6 +109,11 @@ var settingTable = []setting{
 		func(s *Settings) *int { return &s.Watch.RequestsInAll }),
 	define("understudy.watch.max-tasks", "20000", intIn(1, 200_000),
 		func(s *Settings) *int { return &s.Watch.MaxTasks }),
+
+	define(keyKeytab, "", anyText, func(s *Settings) *string { return &s.Kerberos.Keytab }),
+	define(keyPrincipal, "", anyText, func(s *Settings) *string { return &s.Kerberos.Principal }),
+	define(keyKrb5Conf, "", anyText, func(s *Settings) *string { return &s.Kerberos.Config }),
+	define(CAFileKey, "", anyText, func(s *Settings) *string { return &s.CAFile }),
 
 	define("understudy.plugin.daemons", "127.0.0.1:8765", addressList,
 		func(s *Settings) *[]string { return &s.Job.Daemons }),

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
-	kerberos "github.com/jcmturner/gokrb5/v8/client"
 )
 
 const defaultTimeout = 20 * time.Second
@@ -18,14 +17,12 @@ const defaultTimeout = 20 * time.Second
 // Options say how to reach HDFS. The zero value reads local files, and HDFS
 // by a NameNode's address.
 type Options struct {
-	// Hadoop holds the resolved settings of the site files.
+	// Hadoop holds the resolved settings of the site files. They also say whether
+	// to use Kerberos, and with what credentials.
 	Hadoop map[string]string
 	// User is the name given under simple authentication; by default
 	// HADOOP_USER_NAME, or else the user running the program.
 	User string
-	// Kerberos returns a client that is logged in. It is called for each new
-	// connection to a cluster that uses Kerberos.
-	Kerberos func() (*kerberos.Client, error)
 	// Timeout bounds each wait for a NameNode or DataNode; 20 s by default.
 	Timeout time.Duration
 }

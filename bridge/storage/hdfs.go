@@ -24,9 +24,8 @@ var ErrUnreachable = errors.New("cannot reach HDFS")
 
 var errErasureCoded = errors.New("the file is erasure-coded, which Understudy cannot read: give the history folders the replication policy")
 
-// onHDFS runs call, starting from each NameNode in turn until one answers.
-// The library moves on from a standby by itself, but not from one that accepts
-// a request and then dies or hangs.
+// onHDFS runs call on each NameNode in turn until one answers. The library
+// would move on from a standby, but not from one that takes a request and dies.
 func onHDFS[T any](c *Client, path Path, call func(*hdfs.Client, string) (T, error)) (result T, err error) {
 	if client, ok := c.hdfs[path.Authority]; ok {
 		if result, err = call(client, path.Name); answered(err) {
@@ -34,24 +33,24 @@ func onHDFS[T any](c *Client, path Path, call func(*hdfs.Client, string) (T, err
 		}
 		c.disconnect(path.Authority)
 	}
-	options, err := c.hdfsOptions(path.Authority)
+	addresses, err := nameNodes(c.options.Hadoop, path.Authority)
 	if err != nil {
 		return result, err
 	}
-	addresses := options.Addresses
-	for first := range addresses {
-		options.Addresses = addresses[first:]
-		var client *hdfs.Client
-		if client, err = hdfs.NewClient(options); err != nil {
-			break // it has dialled all that are left
+	var failures []string
+	for _, address := range addresses {
+		client, err := c.connect(address)
+		if err == nil {
+			c.hdfs[path.Authority] = client
+			if result, err = call(client, path.Name); answered(err) {
+				return result, err
+			}
+			c.disconnect(path.Authority)
 		}
-		c.hdfs[path.Authority] = client
-		if result, err = call(client, path.Name); answered(err) {
-			return result, err
-		}
-		c.disconnect(path.Authority)
+		cause, _, _ := strings.Cut(withoutPath(err).Error(), "\n") // without Java's stack trace
+		failures = append(failures, "at "+address+": "+strings.TrimPrefix(cause, "no available namenodes: "))
 	}
-	return result, fmt.Errorf("%w at %s: %w", ErrUnreachable, strings.Join(addresses, " or "), withoutPath(err))
+	return result, fmt.Errorf("%w %s", ErrUnreachable, strings.Join(failures, "; or "))
 }
 
 // answered reports whether an active NameNode gave this result.
@@ -77,29 +76,21 @@ func openOnHDFS(client *hdfs.Client, name string) (io.ReadCloser, error) {
 	return file, nil
 }
 
-func (c *Client) hdfsOptions(authority string) (options hdfs.ClientOptions, err error) {
-	settings := hadoopconf.HadoopConf(c.options.Hadoop)
-	options = hdfs.ClientOptionsFromConf(settings)
-	if options.Addresses, err = nameNodes(settings, authority); err != nil {
-		return options, err
-	}
+func (c *Client) connect(address string) (*hdfs.Client, error) {
+	options := hdfs.ClientOptionsFromConf(c.options.Hadoop)
+	options.Addresses = []string{address}
 	options.NamenodeDialFunc, options.DatanodeDialFunc = c.dial, c.dial
-
 	if options.KerberosClient != nil {
-		if c.options.Kerberos == nil {
-			return options, errors.New("HDFS asks for Kerberos, and there are no credentials")
-		}
-		options.KerberosClient, err = c.options.Kerberos()
-		return options, err
+		return c.connectWithKerberos(options)
 	}
 	if options.User = cmp.Or(c.options.User, os.Getenv("HADOOP_USER_NAME")); options.User == "" {
 		current, err := user.Current()
 		if err != nil {
-			return options, fmt.Errorf("no user name to give HDFS; set HADOOP_USER_NAME: %w", err)
+			return nil, fmt.Errorf("no user name to give HDFS; set HADOOP_USER_NAME: %w", err)
 		}
 		options.User = current.Username
 	}
-	return options, nil
+	return hdfs.NewClient(options)
 }
 
 func nameNodes(settings hadoopconf.HadoopConf, authority string) ([]string, error) {

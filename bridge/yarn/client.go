@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"understudy/bridge/secure"
 	"understudy/conf"
 )
 
@@ -38,15 +39,22 @@ type Options struct {
 	Timeout   time.Duration     // of one request with its reply; 0 for 15 s
 }
 
-// OptionsFrom finds the cluster in its site files.
+// OptionsFrom finds the cluster in its site files, with the Kerberos and TLS that it asks for.
 func OptionsFrom(config *conf.Config) (Options, error) {
 	managers, err := config.ResourceManagers()
 	if err != nil {
 		return Options{}, err
 	}
 	proxy, err := config.WebProxy()
+	if err != nil {
+		return Options{}, err
+	}
+	transport, err := secure.NewTransport(config, append([]string{proxy}, managers...))
+	if err != nil {
+		return Options{}, err
+	}
 	user := cmp.Or(os.Getenv("HADOOP_USER_NAME"), os.Getenv("USER"), "understudy")
-	return Options{ResourceManagers: managers, WebProxy: proxy, User: user}, err
+	return Options{ResourceManagers: managers, WebProxy: proxy, User: user, Transport: transport}, nil
 }
 
 // A Client is safe for concurrent use.
