@@ -17,6 +17,7 @@ import (
 var (
 	hadoopVersion = flag.String("hadoop", cluster.DefaultVersion, "the version of Hadoop to test on")
 	keepDir       = flag.Bool("keep", false, "keep the cluster's folder, with every log")
+	long          = flag.Bool("long", false, "also run the tests that take longest")
 )
 
 // started is the shared cluster, once a test has asked for it.
