@@ -90,6 +90,7 @@ func (c *Client) checkRedirect(next *http.Request, via []*http.Request) error {
 		!own(c.options.WebProxy) && !slices.ContainsFunc(c.options.ResourceManagers, own) {
 		return http.ErrUseLastResponse
 	}
+	c.active.Store(nil) // so that later requests skip the detour
 	// A standby may drop the query, and with it our filters.
 	next.URL.RawQuery = via[0].URL.RawQuery
 	next.Header["Cookie"] = via[0].Header["Cookie"]

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -125,9 +126,12 @@ func TestFailoverCostsNoPoll(t *testing.T) {
 				network.serve("rm1:8088", former)
 				network.serve("rm2:8088", active)
 				wantOneJob(t, client)
-				filtered := "rm2:8088/ws/v1/cluster/apps?applicationTypes=MAPREDUCE&deSelects=resourceRequests&states=RUNNING&user.name=a+b"
+				filtered := "rm2:8088/ws/v1/cluster/apps?applicationTypes=MAPREDUCE&deSelects=" + url.QueryEscape(unusedFields) + "&states=RUNNING&user.name=a+b"
 				if network.count(filtered) != 1 || network.count("alias") != 0 {
 					t.Errorf("%d filtered requests to rm2, %d to the alias", network.count(filtered), network.count("alias"))
+				}
+				if now, err := client.Active(t.Context()); now.URL != "http://rm2:8088" {
+					t.Errorf("the active one is %q, %v", now.URL, err)
 				}
 			})
 		})
@@ -173,7 +177,7 @@ func TestProxyIsApprovedAndLeadsNowhereElse(t *testing.T) {
 		t.Errorf("after a standby's redirect: %v", err)
 	}
 	for _, target := range []string{"http://history:19888/jobhistory", "http://rm1:8088/cluster/app/" + app.ID} {
-		network.serve("rm1:8088", reply(302, "", "Location", target))
+		network.serve("rm1:8088", manager("ACTIVE", reply(302, "", "Location", target)))
 		if status, ok := errors.AsType[*StatusError](get(client)); !ok || status.Status != 302 || network.count(target) > 0 {
 			t.Errorf("redirect to %s: %v, followed %d times", target, status, network.count(target))
 		}

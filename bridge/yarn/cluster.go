@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -33,6 +34,9 @@ type App struct {
 	AMContainerLogs   string `json:"amContainerLogs"` // changes when the AM restarts
 	RunningContainers int    `json:"runningContainers"`
 }
+
+// unusedFields are all the parts of an application that the ResourceManager can leave out.
+const unusedFields = "resourceRequests,resourceInfo,timeouts,appNodeLabelExpression,amNodeLabelExpression"
 
 var appID = regexp.MustCompile(`^application_\d{1,19}_\d{1,10}$`)
 
@@ -111,8 +115,10 @@ func (c *Client) getFromActive(ctx context.Context, path string, query url.Value
 	if err != nil {
 		return err
 	}
-	if err = c.get(ctx, first.URL+"/ws/v1/cluster/"+path, query, "", decode); err == nil {
-		return nil
+	err = c.get(ctx, first.URL+"/ws/v1/cluster/"+path, query, "", decode)
+	// A standby redirects: only an active one says that it does not know a job.
+	if status, ok := errors.AsType[*StatusError](err); err == nil || ok && status.Status == http.StatusNotFound {
+		return err
 	}
 	c.active.Store(nil)
 	second, electionErr := c.Active(ctx)
@@ -127,7 +133,7 @@ func (c *Client) getFromActive(ctx context.Context, path string, query url.Value
 
 // RunningJobs lists the running MapReduce applications.
 func (c *Client) RunningJobs(ctx context.Context) (apps []App, err error) {
-	query := url.Values{"states": {"RUNNING"}, "applicationTypes": {"MAPREDUCE"}, "deSelects": {"resourceRequests"}}
+	query := url.Values{"states": {"RUNNING"}, "applicationTypes": {"MAPREDUCE"}, "deSelects": {unusedFields}}
 	err = c.getFromActive(ctx, "apps", query, func(body []byte) (err error) {
 		apps, err = DecodeList[App](body, "apps", "app")
 		return err

@@ -12,22 +12,28 @@ import (
 const (
 	// longestBackOff trades load on a sick ResourceManager for how soon its return is seen.
 	longestBackOff = time.Minute
-	// nodeListAge is how long the costliest reply is reused while the node count holds.
+	// nodeListAge is how long the list of nodes is reused while their count holds.
 	nodeListAge = 30 * time.Second
+
+	// The ResourceManager writes each list whole, so a list is reused for this long
+	// per item. At 10,000 items that is half a minute for jobs and five for nodes.
+	restPerJob  = 3 * time.Millisecond
+	restPerNode = 30 * time.Millisecond
 )
 
 // A Snapshot is the cluster at one moment. Nobody may change it.
 type Snapshot struct {
 	Taken           time.Time // zero until a poll has succeeded
 	ResourceManager ResourceManager
-	Jobs            map[string]App // by job id
-	Nodes           []Node         // up to 30 s older than Taken
+	Jobs            map[string]App // by job id; on a large cluster, older than Taken
+	Nodes           []Node         // older than Taken
 	Headroom        Headroom
 
 	// Err is why the latest poll failed; the other fields are then from the last good one.
 	Err error
 
-	nodesTaken time.Time
+	jobsTaken, nodesTaken time.Time
+	nodesCounted          int // Headroom.ActiveNodes at nodesTaken
 }
 
 // Fresh reports whether the latest poll succeeded.
@@ -57,7 +63,7 @@ func (p *Poller) Run(ctx context.Context) {
 	defer p.client.Close()
 	retry := NewBackOff(p.interval, longestBackOff)
 	for {
-		next, err := p.poll(ctx)
+		next, err := p.poll(ctx, time.Now())
 		if ctx.Err() != nil {
 			return
 		}
@@ -80,28 +86,36 @@ func NewBackOff(interval, longest time.Duration) *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: interval, MaxInterval: max(interval, longest), Multiplier: 2, RandomizationFactor: 0.1}
 }
 
-func (p *Poller) poll(ctx context.Context) (*Snapshot, error) {
-	last := p.Snapshot()
-	next := &Snapshot{Taken: time.Now(), Nodes: last.Nodes, nodesTaken: last.nodesTaken}
-	apps, err := p.client.RunningJobs(ctx)
-	if err != nil {
-		return nil, err
+func (p *Poller) poll(ctx context.Context, now time.Time) (*Snapshot, error) {
+	next := *p.Snapshot()
+	next.Taken, next.Err = now, nil
+	if now.Sub(next.jobsTaken) >= time.Duration(len(next.Jobs))*restPerJob {
+		apps, err := p.client.RunningJobs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		next.Jobs, next.jobsTaken = make(map[string]App, len(apps)), now
+		for _, app := range apps {
+			next.Jobs[app.JobID()] = app
+		}
 	}
-	next.Jobs = make(map[string]App, len(apps))
-	for _, app := range apps {
-		next.Jobs[app.JobID()] = app
-	}
+	var err error
 	if next.Headroom, err = p.client.Headroom(ctx); err != nil {
 		return nil, err
 	}
-	if next.Headroom.ActiveNodes != last.Headroom.ActiveNodes || next.Taken.Sub(last.nodesTaken) >= nodeListAge {
+	if next.needsNodes() {
 		if next.Nodes, err = p.client.Nodes(ctx); err != nil {
 			return nil, err
 		}
-		next.nodesTaken = next.Taken
+		next.nodesTaken, next.nodesCounted = now, next.Headroom.ActiveNodes
 	}
 	next.ResourceManager, err = p.client.Active(ctx)
-	return next, err
+	return &next, err
+}
+
+func (s *Snapshot) needsNodes() bool {
+	age := s.Taken.Sub(s.nodesTaken)
+	return age >= time.Duration(len(s.Nodes))*restPerNode && (age >= nodeListAge || s.Headroom.ActiveNodes != s.nodesCounted)
 }
 
 // publish logs only changes, so that an outage is one line however long it lasts.

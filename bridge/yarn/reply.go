@@ -58,9 +58,17 @@ func DecodeList[T any](body []byte, wrapper, element string) ([]T, error) {
 	return list, nil
 }
 
+// A span is a json.RawMessage that does not copy: a list can be tens of megabytes.
+type span []byte
+
+func (s *span) UnmarshalJSON(text []byte) error {
+	*s = text
+	return nil
+}
+
 // member returns one member of an object, or nil if the object has none at all.
-func member(object []byte, name string) (json.RawMessage, error) {
-	var members map[string]json.RawMessage
+func member(object []byte, name string) (span, error) {
+	var members map[string]span
 	err := json.Unmarshal(object, &members)
 	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
 		if bytes.HasPrefix(bytes.TrimSpace(object), []byte("{")) {
@@ -76,9 +84,9 @@ func member(object []byte, name string) (json.RawMessage, error) {
 	return raw, nil
 }
 
-func isEmpty(raw json.RawMessage) bool {
-	text := string(bytes.Trim(raw, "{}[] \t\r\n"))
-	return text == "" || text == "null" || text == `""`
+func isEmpty(raw span) bool {
+	text := bytes.Trim(raw, "{}[] \t\r\n")
+	return len(text) == 0 || string(text) == "null" || string(text) == `""`
 }
 
 // A Number is a float that may arrive quoted, as Java's "NaN" does. Anything
