@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"understudy/bridge/audit"
 	"understudy/bridge/jobs"
 	"understudy/bridge/link"
 	"understudy/bridge/watch"
@@ -32,6 +33,8 @@ type Daemon struct {
 	Jobs  *jobs.Registry
 	YARN  *yarn.Poller
 	Watch *watch.Watcher
+	// Audit covers the finished jobs that the daemon has read.
+	Audit *audit.Audit
 
 	options  Options
 	settings atomic.Pointer[conf.Settings]
@@ -55,6 +58,7 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 	d := &Daemon{
 		Jobs:    jobs.NewRegistry(nil, options.Log),
 		YARN:    yarn.NewPoller(client, settings.YARN.PollInterval, options.Log),
+		Audit:   audit.New(false),
 		options: options,
 	}
 	d.Watch = watch.New(settings.Watch, client, d.YARN.Snapshot, d.Jobs, options.Log)
@@ -72,7 +76,7 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 	if err := d.stopSwitch.makeFolder(); err != nil {
 		return nil, err
 	}
-	d.services = append(d.services, d.YARN.Run, d.Watch.Run, d.keepUp)
+	d.services = append(d.services, d.YARN.Run, d.Watch.Run, d.keepUp, d.historyService(site, settings.History, admission.storage))
 
 	if d.listener, err = net.Listen("tcp", settings.Link.Listen); err != nil {
 		return nil, fmt.Errorf("understudy.link.listen: %w", err)
