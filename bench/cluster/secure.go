@@ -86,7 +86,7 @@ func (c *Cluster) writeKeyStores() error {
 	trust, trustErr := pkcs12.Modern.EncodeTrustStore(trusted, password)
 	keyStore, trustStore := filepath.Join(c.ConfDir, "keystore.p12"), filepath.Join(c.ConfDir, "truststore.p12")
 	return errors.Join(keysErr, trustErr, os.WriteFile(keyStore, keys, 0o600), os.WriteFile(trustStore, trust, 0o644),
-		c.writeSiteFiles(map[string]string{
+		WriteSiteFiles(c.ConfDir, map[string]string{
 			"ssl.server.keystore.location":    keyStore,
 			"ssl.server.keystore.type":        "pkcs12",
 			"ssl.server.keystore.password":    password,

@@ -42,7 +42,7 @@ func (c *Cluster) configure() error {
 	}
 	// With this file no JVM asks DNS, and a node's name is its address, which resolves anywhere.
 	hosts := "127.0.0.1 localhost\n127.0.0.1 " + machine + "\n"
-	return errors.Join(c.writeConf("hosts", hosts), c.writeConf("log4j.properties", log4j), c.writeSiteFiles(properties))
+	return errors.Join(c.writeConf("hosts", hosts), c.writeConf("log4j.properties", log4j), WriteSiteFiles(c.ConfDir, properties))
 }
 
 func (c *Cluster) writeConf(name, text string) error {
@@ -181,8 +181,8 @@ func freeAddresses(keys ...string) (map[string]string, error) {
 	return nil, errors.New("cannot listen on 127.0.0.1 on any port from 20000 to 31999")
 }
 
-// writeSiteFiles puts every property in the file where Hadoop looks for it.
-func (c *Cluster) writeSiteFiles(properties map[string]string) error {
+// WriteSiteFiles puts every property in the file where Hadoop looks for it.
+func WriteSiteFiles(dir string, properties map[string]string) error {
 	type property struct {
 		Name  string `xml:"name"`
 		Value string `xml:"value"`
@@ -199,7 +199,7 @@ func (c *Cluster) writeSiteFiles(properties map[string]string) error {
 		if err != nil {
 			return err
 		}
-		if err := c.writeConf(name, xml.Header+string(text)+"\n"); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(xml.Header+string(text)+"\n"), 0o644); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,8 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Race Hadoop's speculator and Understudy on a real Hadoop, on loopback",
 		Long: "Start a real Hadoop on loopback, run one job with a straggler under Hadoop's own\n" +
-			"speculator and under Understudy, and compare. It needs a JDK and Maven.",
+			"speculator and under Understudy, and compare. It needs a JDK and Maven;\n" +
+			"--simulated needs neither.",
 		Args: cobra.NoArgs,
 	}
 	version := cmd.Flags().String("hadoop", cluster.DefaultVersion, "the version of Hadoop")
@@ -37,6 +38,7 @@ func demoCommand() *cobra.Command {
 		}
 		return err
 	}
+	addSimulatedDemo(cmd, asJSON)
 	return cmd
 }
 
