@@ -3,21 +3,13 @@ package levels
 import (
 	"fmt"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"understudy/bench/cluster"
-	"understudy/bench/maven"
-	"understudy/bridge/plugin"
+	"understudy/bridge/plugin/plugintest"
 )
 
 func TestThePluginAgreesWithTheTableAndWithGo(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs a JDK and Maven")
-	}
 	cases := readCases(t)
 	var jobs []job
 	for _, c := range cases {
@@ -48,19 +40,7 @@ func askPlugin(t *testing.T, jobs []job) [][2]Decision {
 		}
 		fmt.Fprintln(&input, j.hasReduces, form.Encode())
 	}
-	jar, err := maven.Jar(t.Context(), plugin.Sources, os.Stderr)
-	if err != nil {
-		t.Fatal(err)
-	}
-	hadoop, err := maven.Dependencies(t.Context(), os.DirFS("testdata/java"), os.Stderr,
-		maven.Property{Name: "hadoop.version", Value: cluster.DefaultVersion})
-	if err != nil {
-		t.Fatal(err)
-	}
-	classes := t.TempDir()
-	classpath := classes + ":" + jar + ":" + filepath.Join(hadoop, "*")
-	runJDKTool(t, "", "javac", "-proc:none", "-cp", classpath, "-d", classes, "testdata/java/PrintLevels.java")
-	output := strings.NewReader(runJDKTool(t, input.String(), "java", "-XX:TieredStopAtLevel=1", "-cp", classpath, "understudy.plugin.PrintLevels"))
+	output := strings.NewReader(plugintest.Run(t, "testdata/PrintLevels.java", input.String()))
 
 	decisions := make([][2]Decision, len(jobs))
 	for i := range 2 * len(jobs) {
@@ -68,25 +48,10 @@ func askPlugin(t *testing.T, jobs []job) [][2]Decision {
 		if _, err := fmt.Fscanln(output, &d.Level, &d.Cause, &d.Text); err != nil {
 			t.Fatalf("line %d of Java's answer: %v", i+1, err)
 		}
+		var err error
 		if d.Text, err = url.QueryUnescape(d.Text); err != nil {
 			t.Fatal(err)
 		}
 	}
 	return decisions
-}
-
-func runJDKTool(t *testing.T, input, name string, args ...string) string {
-	t.Helper()
-	tool, err := maven.JDKTool(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var problems strings.Builder
-	cmd := exec.CommandContext(t.Context(), tool, args...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &problems
-	output, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", name, err, &problems)
-	}
-	return string(output)
 }

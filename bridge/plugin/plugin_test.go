@@ -3,12 +3,14 @@ package plugin_test
 import (
 	"archive/zip"
 	"encoding/binary"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
 
 	"understudy/bench/maven"
 	"understudy/bridge/plugin"
+	"understudy/bridge/plugin/plugintest"
 )
 
 func TestJarIsJava8AndHoldsOnlyThePlugin(t *testing.T) {
@@ -35,5 +37,12 @@ func TestJarIsJava8AndHoldsOnlyThePlugin(t *testing.T) {
 	}
 	if version := binary.BigEndian.Uint16(class[6:]); version != 52 {
 		t.Errorf("class file version = %d, want 52", version)
+	}
+}
+
+func TestDamagedRepliesOnlyEndTheLink(t *testing.T) {
+	var accepted, refused int
+	if _, err := fmt.Sscan(plugintest.Run(t, "testdata/FuzzReplies.java", ""), &accepted, &refused); err != nil || accepted == 0 || refused == 0 {
+		t.Errorf("%d replies accepted and %d refused (%v): want some of each", accepted, refused, err)
 	}
 }
