@@ -2,33 +2,31 @@ package speculator
 
 import "math"
 
-// Habits are what healthy attempts are like. The cluster learns them from every
-// running job. A job starts from the cluster's and soon outweighs them with its own.
+// Habits are what attempts are like, which is why the policy needs no tuning.
+// The cluster learns them from every running job. A job starts from the
+// cluster's and soon outweighs them with its own.
 type Habits struct {
-	// These three are variances of slowness: between tasks, between one attempt's
-	// reports, and added to its first report by set-up that ended part-way through.
-	Spread      Average `json:"spread"`
-	Jitter      Average `json:"jitter"`
-	FirstJitter Average `json:"first_jitter"`
+	// These four are variances of slowness.
+	Spread      Average `json:"spread"`       // between tasks
+	Jitter      Average `json:"jitter"`       // between one attempt's steps
+	FirstJitter Average `json:"first_jitter"` // added to a step that began in set-up
+	Shift       Average `json:"shift"`        // added by a change of stage
 
-	Wait Average `json:"wait_s"` // for a container
+	Wait      Average `json:"wait_s"`     // for a container
+	SlowNodes Average `json:"slow_nodes"` // the share of attempts that land on one
+	DropRate  Average `json:"drop_rate"`  // the chance of a drop in speed, per step
+	Cured     Average `json:"cured"`      // the share of slow starters whose backup ran faster
 
-	// These count the stalls that lasted at least 1, 1.4, 2, 2.8... seconds
-	// beyond the usual gap between reports, by whether the attempt moved again.
-	Resumed [stallSteps]float64 `json:"resumed"`
-	Hung    [stallSteps]float64 `json:"hung"`
+	Drops  Spells `json:"drops"`
+	Stalls Spells `json:"stalls"`
+	Starts Spells `json:"starts"` // stalls where an attempt or a stage begins
 }
 
+// How many measurements a habit rests on, at most. Rare events need many.
 const (
-	stallSteps = 20
-	// How many measurements a habit rests on, at most.
-	habitMemory  = 500
-	spreadMemory = 20 // these are whole phases
-	// A job inherits this many of the cluster's stalls and reports.
-	inherited = 20
-	// evenStall is the stall, in seconds, that is as likely as not to be a hang
-	// where no stall has been seen.
-	evenStall = 12.0
+	habitMemory = 500
+	rareMemory  = 50_000
+	shortMemory = 20
 )
 
 func defaultHabits() Habits {
@@ -36,45 +34,72 @@ func defaultHabits() Habits {
 		Spread:      Average{defaultSpread * defaultSpread, 1},
 		Jitter:      Average{0.3 * 0.3, priorWeight},
 		FirstJitter: Average{1, priorWeight},
+		Shift:       Average{1, priorWeight},
 		Wait:        Average{2, 1},
+		SlowNodes:   Average{slowNodeShare, 100},
+		DropRate:    Average{0.002, 500},
+		Cured:       Average{0.8, priorWeight},
 	}
 }
 
 // inherit returns the habits with which a job starts.
 func (h Habits) inherit() Habits {
-	for _, habit := range []*Average{&h.Jitter, &h.FirstJitter} {
-		habit.Weight = min(habit.Weight, inherited)
+	for _, habit := range []*Average{&h.Jitter, &h.FirstJitter, &h.Shift} {
+		habit.Weight = min(habit.Weight, shortMemory)
 	}
-	h.Wait.Weight = min(h.Wait.Weight, priorWeight)
-	h.keepStalls(inherited)
+	h.Wait.Weight, h.Cured.Weight = min(h.Wait.Weight, priorWeight), min(h.Cured.Weight, priorWeight)
+	h.DropRate.Weight = min(h.DropRate.Weight, rareMemory/10)
+	for _, spells := range []*Spells{&h.Drops, &h.Stalls, &h.Starts} {
+		spells.keep(shortMemory)
+	}
 	return h
 }
 
-func (h *Habits) keepStalls(most float64) {
-	if seen := h.Resumed[0] + h.Hung[0]; seen > most {
-		for i := range stallSteps {
-			h.Resumed[i] *= most / seen
-			h.Hung[i] *= most / seen
+// No fault is ever thought impossible, nor can one user's jobs make it seem common.
+func (h *Habits) dropRate() float64  { return clamp(h.DropRate.Mean, 1e-4, 0.05) }
+func (h *Habits) slowNodes() float64 { return clamp(h.SlowNodes.Mean, 0.002, 0.1) }
+func (h *Habits) cured() float64     { return clamp(h.Cured.Mean, 0.1, 1) }
+func (h *Habits) jitter() float64    { return max(h.Jitter.Mean, leastVariance) }
+func (h *Habits) shift() float64     { return max(h.Shift.Mean, 0) }
+
+// Spells count the troubles that went on for at least 1, 1.4, 2, 2.8... seconds,
+// by whether the attempt recovered.
+type Spells struct {
+	Passed [spellLengths]float64 `json:"passed"`
+	Lasted [spellLengths]float64 `json:"lasted"`
+}
+
+const spellLengths = 20
+
+func spellLength(seconds float64) int {
+	return int(clamp(2*math.Log2(max(seconds, 1)), 0, spellLengths-1))
+}
+
+func (s *Spells) add(seconds, weight float64, passed bool) {
+	counts := &s.Lasted
+	if passed {
+		counts = &s.Passed
+	}
+	for i := range spellLength(seconds) + 1 {
+		counts[i] += weight
+	}
+	s.keep(habitMemory)
+}
+
+func (s *Spells) keep(most float64) {
+	if seen := s.Passed[0] + s.Lasted[0]; seen > most {
+		for i := range spellLengths {
+			s.Passed[i] *= most / seen
+			s.Lasted[i] *= most / seen
 		}
 	}
 }
 
-func stallStep(seconds float64) int { return int(clamp(2*math.Log2(max(seconds, 1)), 0, stallSteps-1)) }
-
-func (h *Habits) addStall(seconds float64, resumed bool) {
-	counts := &h.Hung
-	if resumed {
-		counts = &h.Resumed
-	}
-	for i := range stallStep(seconds) + 1 {
-		counts[i]++
-	}
-	h.keepStalls(habitMemory)
-}
-
-// chanceHung is the share of stalls this long that never ended.
-func (h *Habits) chanceHung(seconds float64) float64 {
-	step, ratio := stallStep(seconds), evenStall/seconds
-	hung := h.Hung[step] + 0.1
-	return hung / (hung + h.Resumed[step] + 0.1*ratio*ratio*ratio)
+// chanceLasts is the share of spells this long that never ended. Where none has
+// been seen, one of the length even is as likely as not to last.
+func (s *Spells) chanceLasts(seconds, even float64) float64 {
+	const unseen = 0.2
+	length, ratio := spellLength(seconds), even/max(seconds, 1e-3)
+	lasted := s.Lasted[length] + unseen
+	return lasted / (lasted + s.Passed[length] + unseen*ratio*ratio*ratio)
 }

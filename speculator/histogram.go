@@ -46,7 +46,7 @@ func (h *histogram) add(pace, noise float64) entry {
 }
 
 // norm combines the paces with a prior norm and a prior spread. Starting from
-// the median, it takes the mean and variance of the paces that are near enough
+// the middle, it takes the mean and variance of the paces that are near enough
 // to be healthy.
 func (h *histogram) norm(prior norm, spread float64) norm {
 	prior.spread = spread
@@ -54,7 +54,7 @@ func (h *histogram) norm(prior norm, spread float64) norm {
 		return prior
 	}
 	noise := max(h.noise, 0) / float64(h.total)
-	result := norm{pace: h.median(), spread: spread, known: h.total > 1 || prior.known}
+	result := norm{pace: h.middle(), spread: spread, known: h.total > 1 || prior.known}
 	if prior.known && h.total < fewestPeers {
 		result.pace = min(result.pace, prior.pace)
 	}
@@ -66,7 +66,7 @@ func (h *histogram) norm(prior norm, spread float64) norm {
 		}
 		// Cutting a normal at 2.5 sigma leaves 91% of its variance.
 		seen := (squares/0.91 + 2*priorWeight*(spread+noise)) / (n - 1 + 2*priorWeight)
-		result.pace, result.doubt, result.spread = mean, variance/n, max(seen-noise, leastSpread)
+		result.pace, result.doubt, result.spread = mean, variance/n, max(seen-noise, leastVariance)
 	}
 	if prior.known {
 		// A prior that the job contradicts gives way.
@@ -77,13 +77,10 @@ func (h *histogram) norm(prior norm, spread float64) norm {
 	return result
 }
 
-// leastSpread is the variance between two attempts of the same work.
-const leastSpread = 0.12 * 0.12
-
-// median takes the lower of two middle values, since faults only ever slow a task.
-func (h *histogram) median() float64 {
+// middle is a little below the median, since faults only ever slow a task.
+func (h *histogram) middle() float64 {
 	bin := h.low
-	for below := h.counts[bin]; 2*below < h.total; below += h.counts[bin] {
+	for below := h.counts[bin]; 5*below < 2*h.total; below += h.counts[bin] {
 		bin++
 	}
 	return h.origin + float64(bin)*binWidth

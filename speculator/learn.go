@@ -174,7 +174,7 @@ func (c *Cluster) learnNodes(job *FinishedJob, runs []run, spread float64) {
 	for _, r := range runs {
 		// An attempt that was cut short shows only that it was at least this slow.
 		if c.knows(r.Node) && (r.State == Succeeded || r.slowness > leastFault) {
-			c.nodes[r.Node].learn(job.End.Add(r.Start-last), job.End.Add(r.End-last), r.slowness, spread*spread)
+			c.nodes[r.Node].learn(job.User, job.End.Add(r.Start-last), job.End.Add(r.End-last), r.slowness, spread*spread)
 		}
 	}
 }

@@ -8,9 +8,13 @@ const (
 	// thought to spread evenly from there over faultRange.
 	leastFault = 0.55
 	faultRange = 2.0
+	// usualFault is the slowness expected of a fault that has not been measured.
+	usualFault = 1.2
 
 	// defaultSpread is the sigma of healthy tasks' slowness, until it is measured.
 	defaultSpread = 0.25
+	// leastVariance is that between two attempts of the same work, or two steps of one.
+	leastVariance = 0.1 * 0.1
 	// priorWeight is how many measurements a default or a prior counts for.
 	priorWeight = 4.0
 	madToSigma  = 1.4826
@@ -19,19 +23,25 @@ const (
 	lightestTask = 0.05
 )
 
-// faultLogRatio is the logarithm of how much likelier a slowness is under a fault
-// than in health, where it would be normal around 0 with the given variance.
-func faultLogRatio(slowness, variance float64) float64 {
-	short := max(leastFault-slowness, 0)
-	slowness = max(slowness, 0)
-	return (slowness*slowness-short*short)/(2*variance) + math.Log(2*math.Pi*variance/(faultRange*faultRange))/2
+// faultRatio is how much likelier a slowness is under a fault of at least the
+// given size than in health, where it is normal around 0.
+func faultRatio(slowness, least, variance float64) float64 {
+	sigma := math.Sqrt(variance)
+	z := clamp(slowness/sigma, 0, 8)
+	return chanceAbove(slowness-least, sigma) / faultRange * sigma * math.Sqrt(2*math.Pi) * math.Exp(z*z/2)
 }
 
 func oddsOf(chance float64) float64 { return chance / max(1-chance, 1e-12) }
 
 func chanceOf(odds float64) float64 { return 1 - 1/(1+odds) }
 
-func clamp(x, low, high float64) float64 { return min(max(x, low), high) }
+// clamp takes NaN to low.
+func clamp(x, low, high float64) float64 {
+	if x > low {
+		return min(x, high)
+	}
+	return low
+}
 
 // weigh returns a task's size against the average task's, or 1 if either is unknown.
 func weigh(size, average float64) float64 {
@@ -48,7 +58,7 @@ type Average struct {
 }
 
 func (a *Average) add(value, weight, limit float64) {
-	if weight > 0 {
+	if weight > 0 && math.Abs(value) < math.MaxFloat32 {
 		a.Weight = min(a.Weight+weight, max(limit, weight))
 		a.Mean += (value - a.Mean) * weight / a.Weight
 	}

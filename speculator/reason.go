@@ -21,6 +21,7 @@ const (
 	CannotWin
 	InDoubt
 	NotCritical
+	NoHeadroom
 	HeavyWork
 	WaitingForMaps
 
@@ -59,6 +60,7 @@ var reasons = [reasonCount]struct{ name, text string }{
 	CannotWin:         {"cannot-win", "a new attempt should finish before either of its task's two"},
 	InDoubt:           {"in-doubt", "it looks slow, but a backup is not yet worth the risk of waste"},
 	NotCritical:       {"not-critical", "it is slow, but other tasks will end later still"},
+	NoHeadroom:        {"no-headroom", "it is slow, but a backup would wait for a container and take it from other work"},
 	HeavyWork:         {"heavy-task", "its task is as slow on two nodes, so the work is heavy"},
 	WaitingForMaps:    {"waiting-for-maps", "it is waiting for maps to finish, as a backup would"},
 

@@ -2,260 +2,253 @@ package speculator
 
 import "math"
 
-const (
-	// dropRate is the chance that an attempt falls to a lower speed, per report.
-	dropRate = 0.003
-	// A gap this many times the usual one, and a second more, is a stall.
-	stallGaps = 1.25
-)
+// A mark is where an attempt was at a report.
+type mark struct{ at, progress, count float64 }
 
 // A leg is a stretch of an attempt's run, of one or more steps between reports.
 type leg struct {
 	seconds float64
-	thirds  [3]float64 // how much of each third of progress it covered
+	parts   [3]float64 // of progress, by stage
 	count   float64
 	steps   float64
 }
 
-func (l *leg) add(other *leg) {
-	l.seconds, l.count, l.steps = l.seconds+other.seconds, l.count+other.count, l.steps+other.steps
-	for i := range l.thirds {
-		l.thirds[i] += other.thirds[i]
+func (p *peers) legBetween(from, to mark) leg {
+	return leg{to.at - from.at, p.split(from.progress, to.progress), max(to.count-from.count, 0), 1}
+}
+
+func (l *leg) add(other *leg, weight float64) {
+	l.seconds += weight * other.seconds
+	l.count += weight * other.count
+	l.steps += weight * other.steps
+	for i := range l.parts {
+		l.parts[i] += weight * other.parts[i]
 	}
 }
 
-// A mark is where an attempt was at a report.
-type mark struct{ at, progress, count float64 }
+func (p *peers) amount(l *leg, g gauge) float64 {
+	if g == byCount {
+		return l.count
+	}
+	return p.work(l.parts)
+}
 
 // A track is what the adaptive policy has measured of one attempt. Times are in seconds.
 type track struct {
 	gauge  gauge
-	weight float64 // its task's size against the average
+	weight float64 // its task's size against the average; 0 until it is launched
 	heavy  float64 // the slowness that its task has had in earlier runs
+	sized  bool    // it is a reduce whose size has shown
 
 	last, from mark    // the latest report, and the one that began the open step
+	origin     mark    // where its work began, as far as is known without measuring
 	begun      bool    // from is set
-	fetchable  float64 // the progress that the finished maps allowed a reduce at from
+	fetchable  float64 // at from
 
-	moved    bool
-	movedAt  float64
-	activity int64   // the sum of its counters
-	ownGap   float64 // before its last movement, if that was longer than usual
-	halting  bool    // so was the gap before that: it is slow, not pausing
+	motion
 
-	// steady is its run up to a suspected drop in speed, and recent is the rest.
-	steady, recent leg
-	dropOdds       float64
-	fromRest       bool // steady is one step, which began before any work
+	// opening is its run in the first stage that was measured, and is what is
+	// compared with its peers.
+	opening    leg
+	firstStage int
+	unseen     float64 // how many steps of work it had done by the end of the first
+	fromRest   bool    // opening is one step, which began before any work
+	entries    [2]entry
 
-	entry    entry
-	node     NodeID
-	evidence float64 // that it has given against its node
+	drop
+
+	testified bool
+	evidence  float64 // that it has given against its node
+	raced     bool    // it is a backup whose outcome has been counted
+
 	forecast forecast
 }
 
+// pace is seconds per amount.
+func (t *track) pace(p *peers, l *leg) float64 { return l.seconds / max(p.amount(l, t.gauge), 1e-12) }
+
+func (t *track) measured(p *peers) bool { return p.amount(&t.opening, t.gauge) > 0 }
+
+// scale turns a norm's pace into this task's.
+func (t *track) scale(g gauge) float64 {
+	if g == byProgress {
+		return t.weight
+	}
+	return 1
+}
+
 // measure takes a report of a running or successful attempt.
-func (a *adaptive) measure(t *track, attempt *Attempt) {
-	p := &a.peers[attempt.ID.Kind]
+func (a *adaptive) measure(t *track, p *peers, attempt *Attempt) {
 	now := t.read(attempt)
 	if attempt.ID.Kind == Reduce && attempt.Bytes > 0 && now.progress > 0 {
-		size := float64(attempt.Bytes) / min(3*now.progress, 1)
-		if p.bytes == 0 {
-			p.bytes = size
-		}
-		t.weight = weigh(size, p.bytes)
+		t.size(p, float64(attempt.Bytes)/min(3*now.progress, 1))
 	}
 	activity := attempt.Bytes + attempt.Records + attempt.Written
-	moved := now.progress != t.last.progress || activity != t.activity
+	waited, ended := t.waited(now.progress), attempt.State == Succeeded
+	moved := now.progress != t.last.progress || activity != t.activity || waited || ended
+	paused := moved && a.noteMovement(t, p, attempt, now.at, waited)
+	p.leap(p.split(t.last.progress, now.progress), min(now.at-t.last.at, 2*p.gap.Mean)/t.weight)
 	t.last, t.activity = now, activity
 	p.furthest = max(p.furthest, now.count/t.weight)
 
-	ended, waited := attempt.State == Succeeded, attempt.ID.Kind == Reduce && t.waited()
 	switch {
-	case !moved && t.moved && !waited && !ended:
+	case !moved && t.moved:
 		return // the step stays open
-	case !moved && !ended:
-		t.movedAt = now.at
-	case a.noteMovement(t, p, attempt, waited), waited, !t.begun:
-	case now.at-t.from.at < p.gap.Mean/2 && !ended:
+	case waited:
+		t.origin = now
+	case !moved, paused, ended, !t.begun:
+	case now.at-t.from.at < p.gap.Mean/2:
 		return
 	default:
 		a.takeStep(t, p, attempt)
 	}
-	t.from, t.begun, t.fetchable = now, true, a.fetchable()
+	t.from, t.begun, t.fetchable = now, true, a.fetchable(attempt)
 }
 
 // read takes the attempt's place from a report, and turns to a map's counters
 // for good once its progress has been anything but a rising fraction.
 func (t *track) read(attempt *Attempt) mark {
-	now := mark{attempt.At.Seconds(), float64(attempt.Progress), float64(attempt.Records)}
-	if attempt.Records <= 0 {
-		now.count = float64(max(attempt.Bytes, 0))
-	}
-	if attempt.ID.Kind == Reduce {
-		now.count = 0
+	now := mark{at: attempt.At.Seconds(), progress: float64(attempt.Progress)}
+	if attempt.ID.Kind == Map {
+		if now.count = float64(attempt.Records); now.count <= 0 {
+			now.count = float64(max(attempt.Bytes, 0))
+		}
 	}
 	if attempt.State == Succeeded {
 		now.progress = 1
-	}
-	if !(now.progress > t.last.progress && now.progress <= 1) {
-		now.progress = t.last.progress
+	} else if rising := now.progress > t.last.progress && now.progress <= 1; !rising {
 		if now.count > t.last.count {
 			t.gauge = byCount
 		}
+		now.progress = t.last.progress
 	}
 	return now
 }
 
+// size takes a reduce's input, as its shuffle so far suggests.
+func (t *track) size(p *peers, bytes float64) {
+	if p.bytes == 0 {
+		p.bytes = bytes
+	}
+	if t.weight = weigh(bytes, p.bytes); !t.sized {
+		t.sized = true
+		p.weight.add(t.weight, 1, habitMemory)
+	}
+}
+
 // fetchable is the progress that a reduce can reach with the maps that have
 // finished, less a margin for the time that it takes to hear of them.
-func (a *adaptive) fetchable() float64 {
+func (a *adaptive) fetchable(attempt *Attempt) float64 {
 	maps := &a.job.Phases[Map]
-	if maps.Finished == maps.Tasks {
+	if attempt.ID.Kind == Map || maps.Finished == maps.Tasks {
 		return math.Inf(1)
 	}
 	return 0.9 * float64(maps.Finished) / float64(maps.Tasks) / 3
 }
 
 // waited reports whether a reduce may have spent part of its open step waiting for maps.
-func (t *track) waited() bool { return t.last.progress >= t.fetchable }
-
-// noteMovement times the gap since the last movement, and says whether it was a
-// pause, which says nothing of the attempt's speed.
-func (a *adaptive) noteMovement(t *track, p *peers, attempt *Attempt, waited bool) bool {
-	now, gap := t.last.at, t.last.at-t.movedAt
-	first := !t.moved
-	t.moved, t.movedAt, a.movedAt = true, now, max(a.movedAt, now)
-	if first {
-		if age := now - attempt.Start.Seconds(); attempt.State == Running {
-			p.waking.add(age, 1, habitMemory)
-			p.slowest = max(p.slowest, min(age, 2*p.waking.Mean))
-		}
-		return t.begun && gap > p.longestGap()
-	}
-	if waited {
-		return true
-	}
-	if attempt.State == Running {
-		p.gap.add(min(gap, 2*p.gap.Mean), 1, inherited)
-	}
-	if gap <= p.longestGap() {
-		t.ownGap, t.halting = 0, false
-		return false
-	}
-	t.halting, t.ownGap = t.ownGap > 0, gap
-	if !t.halting {
-		for _, habits := range a.habits() {
-			habits.addStall(gap-p.gap.Mean, true)
-		}
-	}
-	return !t.halting && attempt.State == Running
+func (t *track) waited(progress float64) bool {
+	return progress >= t.fetchable && t.from.progress < 1.0/3+boundary
 }
-
-func (p *peers) longestGap() float64 { return stallGaps*p.gap.Mean + 1 }
 
 func (a *adaptive) takeStep(t *track, p *peers, attempt *Attempt) {
-	step := leg{t.last.at - t.from.at, thirdsBetween(t.from.progress, t.last.progress), max(t.last.count-t.from.count, 0), 1}
-	if step.seconds <= 0 || t.amount(p, &step) <= 0 {
+	step := p.legBetween(t.from, t.last)
+	if step.seconds <= 0 || p.amount(&step, t.gauge) <= 0 {
 		return
 	}
-	pace := 0.0
+	stage := p.at(t.from.progress)
+	whole := stage == p.at(t.last.progress-2*boundary) || t.gauge == byCount
 	switch {
-	case t.amount(p, &t.steady) <= 0:
-		t.steady, t.fromRest = step, t.from.progress == 0 && t.from.count == 0
-		if attempt.ID.Kind == Map || t.fromRest {
-			before := t.amount(p, &leg{thirds: thirdsBetween(0, t.from.progress), count: t.from.count})
-			startup := t.from.at - attempt.Start.Seconds() - before*t.pace(p, &step)
-			p.startup.add(clamp(startup, 0, p.slowest), 1, habitMemory)
-		}
-	case attempt.State == Succeeded:
-		if pace = t.pace(p, &t.steady); t.recent.steps == 0 {
-			step.steps = min(step.seconds/p.gap.Mean, 1)
-			t.steady.add(&step)
-		}
-	default:
-		pace = t.pace(p, &t.steady)
-		a.watchForDrop(t, p, &step)
-	}
-	if t.gauge == byProgress && t.dropOdds < 1 && t.forecast.chance < 0.5 {
-		p.timeThirds(&step, t.weight, pace)
-	}
-}
-
-// watchForDrop keeps the odds that the attempt has fallen to a lower speed for good.
-func (a *adaptive) watchForDrop(t *track, p *peers, step *leg) {
-	drop := t.drop(p, step)
-	scale := 1 + 1/t.steady.steps
-	variance := a.own.Jitter.Mean * scale
-	if t.fromRest {
-		t.fromRest = false
-		// Set-up can only have made the first step slower.
-		faster := min(drop, 0)
-		for _, habits := range a.habits() {
-			habits.FirstJitter.add(2*faster*faster-variance, 1, habitMemory)
-		}
-		if faster*faster > 6*variance {
-			t.steady = *step
+	case t.measured(p) && t.fromRest && a.wasSettingUp(t, p, &step) && whole:
+		t.opening, t.steady = step, step
+	case t.measured(p):
+		a.watchForDrop(t, p, attempt, &step, whole)
+		if inFirst := whole && stage == t.firstStage || t.gauge == byCount; !inFirst || t.testified && t.dropOdds > 1 {
 			return
 		}
-	}
-	ratio := faultLogRatio(drop, variance)
-	if t.recent.steps > 0 {
-		short := max(t.drop(p, &t.recent), leastFault) - drop
-		ratio = (max(drop, 0)*drop - max(short, 0)*short) / (2 * variance)
-	}
-	wasLikely := t.dropOdds > 1
-	t.dropOdds = min((t.dropOdds+dropRate)*math.Exp(min(ratio, 8)), 1e4)
-	if t.dropOdds > 3*dropRate {
-		if t.recent.steps == 1 && t.dropOdds > 1 {
-			t.recent = leg{steps: 1} // the drop came part-way through that step
-		}
-		t.recent.add(step)
+		t.opening.add(&step, 1)
+	case whole:
+		a.open(t, p, attempt, &step, stage)
+	default:
 		return
 	}
-	// A dip that passed shows how uneven a healthy attempt can be.
-	if wasLikely || t.recent.steps > 0 {
-		drop = max(math.Abs(drop), t.drop(p, &t.recent))
+	a.post(t, p, attempt)
+}
+
+// open takes an attempt's first step, which also shows how long it took to start.
+func (a *adaptive) open(t *track, p *peers, attempt *Attempt, step *leg, stage int) {
+	t.opening, t.steady, t.firstStage, t.stage = *step, *step, stage, stage
+	t.fromRest = t.from.progress == 0 && t.from.count == 0
+	if p.home < 0 {
+		p.home = stage
 	}
+	before := p.legBetween(mark{}, t.from)
+	t.unseen = 1 + min(p.amount(&before, t.gauge)/p.amount(step, t.gauge), shortMemory)
+	if attempt.ID.Kind == Map {
+		startup := t.from.at - attempt.Start.Seconds() - p.amount(&before, t.gauge)*t.pace(p, step)
+		a.startup.add(clamp(startup, 0, 2*a.waking.Mean), 1, habitMemory)
+	}
+}
+
+// wasSettingUp says whether set-up took much of the first step, which the second shows.
+func (a *adaptive) wasSettingUp(t *track, p *peers, second *leg) bool {
+	t.fromRest = false
+	faster, variance := min(t.slowness(p, second), 0), 2*a.own.jitter()
 	for _, habits := range a.habits() {
-		habits.Jitter.add(clamp(drop*drop/scale, leastJitter, 4), 1, habitMemory)
+		habits.FirstJitter.add(min(2*faster*faster, 4)-variance, 1, habitMemory)
 	}
-	t.steady.add(&t.recent)
-	t.steady.add(step)
-	t.recent, t.dropOdds = leg{}, 0
+	return faster*faster > 6*variance
 }
 
-const leastJitter = 0.05 * 0.05
-
-// drop is a leg's slowness against the attempt's steady run, by the kinder gauge.
-func (t *track) drop(p *peers, l *leg) float64 {
-	share := t.amount(p, l) / t.amount(p, &t.steady)
-	if t.steady.count > 0 {
-		share = max(share, l.count/t.steady.count)
-	}
-	return math.Log(l.seconds / t.steady.seconds / max(share, 1e-12))
-}
-
-func (t *track) amount(p *peers, l *leg) float64 {
-	if t.gauge == byCount {
-		return l.count
-	}
-	return p.work(l.thirds)
-}
-
-// pace is seconds per amount.
-func (t *track) pace(p *peers, l *leg) float64 { return l.seconds / max(t.amount(p, l), 1e-12) }
-
-// logPace is the steady pace in the terms of a norm, and the variance of that measure.
-func (a *adaptive) logPace(t *track, p *peers) (pace, noise float64) {
-	pace, noise = t.pace(p, &t.steady), a.own.Jitter.Mean/max(t.steady.steps, 0.5)
-	if t.gauge == byProgress {
-		pace /= t.weight
-	}
+// logPace is the opening pace in the terms of a norm, and the variance of that measure.
+func (a *adaptive) logPace(t *track, p *peers, g gauge) (pace, noise float64) {
+	noise = a.own.jitter() / t.opening.steps
 	if t.fromRest {
 		noise += max(a.own.FirstJitter.Mean, 0)
 	}
-	return math.Log(pace) - t.heavy, noise
+	if g == byProgress && t.firstStage != max(p.home, 0) {
+		noise += a.own.shift()
+	}
+	return math.Log(t.opening.seconds/p.amount(&t.opening, g)/t.scale(g)) - t.heavy, noise
 }
 
-func (t *track) measured(p *peers) bool { return t.amount(p, &t.steady) > 0 }
+// post shows an attempt's pace to its peers, by each gauge that it has.
+func (a *adaptive) post(t *track, p *peers, attempt *Attempt) {
+	for g := byProgress; g <= byCount; g++ {
+		if t.entries[g].remove(); g >= t.gauge && p.amount(&t.opening, g) > 0 {
+			t.entries[g] = p.paces[g].add(a.logPace(t, p, g))
+		}
+	}
+	if p.stale++; p.stale > int(p.paces[t.gauge].total)/4 {
+		p.refresh()
+	}
+	a.testify(t, p, attempt)
+}
+
+// testify gives an attempt's evidence on its node, once: when it is clear, or at the end.
+func (a *adaptive) testify(t *track, p *peers, attempt *Attempt) {
+	const decisive = 2.5
+	usual, cluster := &p.norms[t.gauge], a.job.Cluster
+	if t.testified || !t.measured(p) || !usual.known || attempt.Node == NoNode {
+		return
+	}
+	pace, noise := a.logPace(t, p, t.gauge)
+	evidence := evidenceOf(pace-usual.pace, usual.spread+usual.doubt+noise)
+	if math.Abs(evidence) < decisive && !attempt.State.Ended() {
+		return
+	}
+	node := &cluster.nodes[attempt.Node]
+	node.fade(cluster.Now)
+	node.testify(a.job.Spec.User, pace-usual.pace, evidence, 1)
+	node.watched, t.testified, t.evidence = cluster.Now, true, evidence
+	a.shared.SlowNodes.add(a.chanceOnSlowNode(attempt, 0), 1, rareMemory/2)
+}
+
+// chanceOnSlowNode leaves out the evidence that the attempt in question gave itself.
+func (a *adaptive) chanceOnSlowNode(attempt *Attempt, own float64) float64 {
+	cluster := a.job.Cluster
+	node := &cluster.nodes[attempt.Node]
+	node.fade(cluster.Now)
+	_, evidence := node.evidence(a.job.Spec.User)
+	return chanceGiven(max(evidence-max(own, 0), -mostFor), a.shared.slowNodes())
+}

@@ -1,0 +1,174 @@
+package speculator
+
+import "math"
+
+const (
+	// secondsWorth is how many container-seconds may be risked to end the job a second sooner.
+	secondsWorth = 8
+	// rent is the share of a backup's run that is charged even if it wins.
+	rent = 0.02
+	// With no headroom, other work is kept waiting and the charge is higher. The
+	// backup waits too, for this share of a task's time.
+	fullRent = 0.5
+	fullWait = 0.5
+	// proven is the chance at which a node is taken to be slow.
+	proven = 0.5
+)
+
+// queueEnd is when the tasks that have no container yet should end.
+func (a *adaptive) queueEnd(phase *Phase, now float64) float64 {
+	if phase.Waiting <= phase.Backups {
+		return now
+	}
+	// Maps start largest first, so the last are likely to be small.
+	p := &a.peers[phase.Kind]
+	return now + a.own.Wait.Mean + a.startup.Mean + (a.waves(phase)+0.5)*p.taskTime*p.weight.Mean
+}
+
+// waves is how many rounds of the phase's running tasks its waiting ones must sit out.
+func (a *adaptive) waves(phase *Phase) float64 {
+	if !a.job.Cluster.Full {
+		return 0
+	}
+	return float64(max(phase.Waiting-phase.Backups, 0)) / float64(max(len(phase.Leads), 1))
+}
+
+// containerDelay is how long a backup would wait. With no headroom that is for
+// the job's other requests, and then for some task to end.
+func (a *adaptive) containerDelay(phase *Phase) float64 {
+	if p := &a.peers[phase.Kind]; a.job.Cluster.Full {
+		return a.own.Wait.Mean + (a.waves(phase)+fullWait)*p.taskTime*p.weight.Mean
+	}
+	return a.own.Wait.Mean
+}
+
+func (a *adaptive) judge(lead *Attempt, now float64) {
+	job, f, w := a.job, &a.tracks[lead.Slot].forecast, &a.watches[lead.Slot]
+	switch {
+	case lead.State == Committing:
+		job.Hold(lead, IsCommitting, Estimate{})
+	case !a.judgeable(lead):
+		job.Hold(lead, TooNew, Estimate{})
+	case lead.Copies > 1:
+		a.judgeRace(lead, now)
+	case f.chance < suspicion:
+		job.Hold(lead, w.reason, Estimate{End: instant(w.end)})
+	default:
+		a.avoid(lead)
+		if worth, reason, estimate := a.weigh(lead, f, 0, now); worth {
+			job.Propose(lead, Launch, reason, estimate)
+		} else {
+			job.Hold(lead, reason, estimate)
+		}
+	}
+}
+
+// weigh sets what a new attempt should save the job against what it may waste.
+// If the suspicion is false, the job also loses setback seconds.
+func (a *adaptive) weigh(attempt *Attempt, f *forecast, setback, now float64) (bool, Reason, Estimate) {
+	p := &a.peers[attempt.ID.Kind]
+	left, run := f.end-now, a.startup.Mean+f.fresh
+	if wait := a.mapsEnd - now - a.delay; attempt.ID.Kind == Reduce && wait > 0 {
+		run = max(run, wait+f.fresh*p.rest(1.0/3)/p.rest(0))
+	}
+	backup := a.delay + run
+	sigma := f.doubt*min(left, 2*backup) + a.delay/2
+	wins := chanceAbove(left-backup, sigma)
+	saved := meanAbove(left-max(backup, a.horizon-now), sigma)
+
+	// A doubt that the next report may settle costs no more than the wait for it.
+	saved = min(saved, f.settles*p.gap.Mean/max(1-f.chance, 1e-3))
+	helps := f.chance * f.curable
+	benefit := secondsWorth * (helps*saved - (1-f.chance)*setback)
+	wasted := (1-f.chance)*clamp(f.usual-now-a.delay, 0, run) + (f.chance-helps*wins)*clamp(left-a.delay, 0, run/f.curable)
+	charge := rent
+	if a.job.Cluster.Full {
+		charge = fullRent
+	}
+
+	estimate := Estimate{End: instant(f.end), Gain: instant(left - backup)}
+	switch {
+	case benefit > wasted+charge*run && left > backup:
+		return true, f.cause, estimate
+	case f.chance < 0.5 && f.cause != Stalled:
+		return false, a.watches[attempt.Slot].reason, Estimate{End: instant(f.usual)}
+	case f.chance < 0.5:
+		return false, InDoubt, Estimate{End: instant(f.usual)}
+	case a.job.Cluster.Full && left > run+a.own.Wait.Mean && f.end > a.horizon:
+		return false, NoHeadroom, estimate
+	case wins < 0.6:
+		return false, TooLate, estimate
+	case f.end < a.horizon:
+		return false, NotCritical, estimate
+	}
+	return false, InDoubt, estimate
+}
+
+// judgeRace replaces one of two attempts, if a new one should beat both.
+func (a *adaptive) judgeRace(lead *Attempt, now float64) {
+	job := a.job
+	if lead.Next == NoSlot || !a.judgeable(job.At(lead.Next)) {
+		job.Hold(lead, HasBackup, lead.Estimate)
+		return
+	}
+	kept, loser := lead, job.At(lead.Next)
+	first, second := &a.tracks[kept.Slot].forecast, &a.tracks[loser.Slot].forecast
+	if a.isHeavy(kept, loser) {
+		job.Hold(kept, HeavyWork, Estimate{End: instant(first.end)})
+		job.Hold(loser, HeavyWork, Estimate{End: instant(second.end)})
+		return
+	}
+	// The first attempt has done work that is kept for as long as it moves.
+	setback := now - loser.Start.Seconds() + a.delay
+	if a.avoid(loser); first.cause == Stalled && second.end < first.end {
+		kept, loser, setback = loser, kept, 0
+	}
+	job.Hold(kept, HasBackup, kept.Estimate)
+	if both := *second; first.chance*second.chance > 0.5 {
+		both.chance *= first.chance
+		both.end, both.fresh = min(first.end, second.end), max(first.fresh, second.fresh)
+		both.usual = now + endless // the attempt that is killed is wasted whole
+		if worth, _, estimate := a.weigh(loser, &both, setback, now); worth {
+			job.Propose(loser, Replace, CannotWin, estimate)
+			return
+		}
+	}
+	job.Hold(loser, HasBackup, loser.Estimate)
+}
+
+// isHeavy reports whether a slow starter's backup is as slow on another node, and
+// counts the outcome once it is clear.
+func (a *adaptive) isHeavy(lead, backup *Attempt) bool {
+	p, first, second := &a.peers[lead.ID.Kind], &a.tracks[lead.Slot], &a.tracks[backup.Slot]
+	if first.forecast.cause != Straggling || second.forecast.cause != Straggling || lead.Node == backup.Node ||
+		first.gauge != second.gauge || second.opening.steps < 2 {
+		return false
+	}
+	slow, _ := a.logPace(first, p, first.gauge)
+	fast, _ := a.logPace(second, p, second.gauge)
+	heavy := slow-fast < min(leastFault, (slow-p.norms[first.gauge].pace)/2)
+	if !second.raced {
+		second.raced = true
+		for _, habits := range a.habits() {
+			habits.Cured.add(1-float64(count(heavy)), 1, 100)
+		}
+	}
+	return heavy && math.Abs(slow-fast) < leastFault
+}
+
+func count(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+// avoid keeps the job off the attempt's node, if that is proven slow and the limits allow.
+func (a *adaptive) avoid(attempt *Attempt) {
+	job, f := a.job, &a.tracks[attempt.Slot].forecast
+	if f.chance > 0.5 && f.cause != Stalled && !job.Avoids(attempt.Node) && a.chanceOnSlowNode(attempt, 0) > proven &&
+		job.permission(&job.Phases[attempt.ID.Kind], Avoid) == NotJudged &&
+		job.hosts.limitOnAvoiding(attempt.Node, job.Spec.Rules.BlacklistPercent, job.Cluster.Nodes) == NotJudged {
+		job.Propose(attempt, Avoid, OnSlowNode, Estimate{Gain: instant(endless)})
+	}
+}
