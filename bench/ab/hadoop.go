@@ -14,6 +14,10 @@ import (
 	"understudy/conf"
 )
 
+// mapsEnding is a job's progress once its first maps have ended. Hadoop counts 5% for
+// the setup and 45% for the maps, which are at two thirds until they sort.
+const mapsEnding = 0.4
+
 // hadoop is the real testbed.
 type hadoop struct {
 	cluster   *cluster.Cluster
@@ -36,25 +40,25 @@ func startHadoop(ctx context.Context, o Options, files archive) (bed testbed, st
 		return nil, nil, err
 	}
 	fmt.Fprintln(o.Progress, "Warming up, so that no arm pays for a cold cluster")
-	if _, err := h.runJob(ctx, workload.Spec{Name: "warm-up", Maps: len(h.cluster.Nodes), Reduces: 1}); err != nil {
+	if _, err := h.runJob(ctx, workload.Spec{Name: "warm-up", Maps: len(h.cluster.Nodes), Reduces: 1}, func() {}); err != nil {
 		h.cluster.Stop()
 		return nil, nil, fmt.Errorf("warming up: %w", err)
 	}
 	return h.run, h.cluster.Stop, nil
 }
 
-func (h hadoop) run(ctx context.Context, t *trial) ([]byte, error) {
+func (h hadoop) run(ctx context.Context, t *trial, eased func()) ([]byte, error) {
 	if t.arm == Understudy {
-		return h.runWithDaemon(ctx, t)
+		return h.runWithDaemon(ctx, t, eased)
 	}
 	spec := t.spec
 	spec.LibJars = []string{h.pluginJar} // unused, but every arm should pay for shipping it
-	return h.runJob(ctx, spec)
+	return h.runJob(ctx, spec, eased)
 }
 
 // runWithDaemon gives the job a new daemon that sees no other job, since the
 // other arms' runs would tell it which node or task is about to be slow.
-func (h hadoop) runWithDaemon(ctx context.Context, t *trial) ([]byte, error) {
+func (h hadoop) runWithDaemon(ctx context.Context, t *trial, eased func()) ([]byte, error) {
 	log, err := os.Create(h.files.path(t, ".log"))
 	if err != nil {
 		return nil, err
@@ -68,7 +72,7 @@ func (h hadoop) runWithDaemon(ctx context.Context, t *trial) ([]byte, error) {
 		return nil, err
 	}
 	defer r.Stop()
-	content, err := h.runJob(ctx, r.Plugin.Attach(t.spec))
+	content, err := h.runJob(ctx, r.Plugin.Attach(t.spec), eased)
 	if err == nil && r.Jobs.Totals().Batches == 0 {
 		err = errors.New("the plugin never reached the daemon, so the job ran under Hadoop's speculator")
 	}
@@ -76,11 +80,15 @@ func (h hadoop) runWithDaemon(ctx context.Context, t *trial) ([]byte, error) {
 }
 
 // runJob returns the history file of a job that gave the right output.
-func (h hadoop) runJob(ctx context.Context, spec workload.Spec) ([]byte, error) {
+func (h hadoop) runJob(ctx context.Context, spec workload.Spec, eased func()) ([]byte, error) {
 	run, err := workload.Submit(ctx, h.cluster, spec)
 	if err != nil {
 		return nil, err
 	}
+	if err := run.AwaitProgress(ctx, mapsEnding); err != nil {
+		return nil, err
+	}
+	eased()
 	result, err := run.Wait(ctx)
 	switch {
 	case err != nil:

@@ -28,10 +28,10 @@ type Size struct {
 	ReportInterval, TaskTimeout time.Duration
 }
 
-// Full is the default size, and Quick has its tasks at half the length.
+// Full is the default size, and Quick has fewer tasks, of half the length.
 var (
 	Full  = Size{12, 2, 30 * time.Second, 10 * time.Second, 3 * time.Second, 90 * time.Second}
-	Quick = Size{12, 2, 15 * time.Second, 5 * time.Second, 3 * time.Second, 45 * time.Second}
+	Quick = Size{8, 2, 15 * time.Second, 5 * time.Second, 3 * time.Second, 45 * time.Second}
 )
 
 func (s Size) String() string {
@@ -52,14 +52,6 @@ const healthy = "healthy"
 
 var scenarios = []scenario{
 	{healthy, false, func(*workload.Spec, sim.Key, []string) string { return "no fault" }},
-	{"skew", false, func(spec *workload.Spec, luck sim.Key, _ []string) string {
-		for i := range uint64(spec.Maps) {
-			spec.MapSizes = append(spec.MapSizes, luck.With(i).LogNormal(0.7))
-		}
-		slices.Sort(spec.MapSizes)
-		slices.Reverse(spec.MapSizes)
-		return fmt.Sprintf("map sizes from %.2f to %.2f", spec.MapSizes[spec.Maps-1], spec.MapSizes[0])
-	}},
 	{"slow-node", true, func(spec *workload.Spec, luck sim.Key, nodes []string) string {
 		node, speed := nodes[luck.Named("node").Below(len(nodes))], between(luck.Named("speed"), 0.15, 0.5)
 		spec.Faults = []workload.Fault{workload.SlowNode(node, speed)}
@@ -70,6 +62,14 @@ var scenarios = []scenario{
 	}},
 	{"hang", true, func(spec *workload.Spec, luck sim.Key, _ []string) string {
 		return slowOneAttempt(spec, luck, 0)
+	}},
+	{"skew", false, func(spec *workload.Spec, luck sim.Key, _ []string) string {
+		for i := range uint64(spec.Maps) {
+			spec.MapSizes = append(spec.MapSizes, luck.With(i).LogNormal(0.7))
+		}
+		slices.Sort(spec.MapSizes)
+		slices.Reverse(spec.MapSizes)
+		return fmt.Sprintf("map sizes from %.2f to %.2f", spec.MapSizes[spec.Maps-1], spec.MapSizes[0])
 	}},
 }
 

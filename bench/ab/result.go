@@ -41,7 +41,7 @@ type Job struct {
 }
 
 func summarize(ctx context.Context, o Options, nodes []string, trials []*trial, planned int) (*Result, error) {
-	model := calibrate(rounds(trials, healthy, Off), o.Size, nodes)
+	model := newModel(o.Size, nodes, rounds(trials, healthy, Off))
 	var result Result
 	var all []report.Series
 	for _, s := range scenarios {

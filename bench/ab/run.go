@@ -21,12 +21,8 @@ import (
 // MaxRounds is about a day of jobs.
 const MaxRounds = 100
 
-const (
-	// jobOverhead is about what a job takes beyond its tasks' work.
-	jobOverhead = 15 * time.Second
-	// maxRunning keeps a slow machine from piling up jobs until they wait for containers.
-	maxRunning = 4
-)
+// maxRunning leaves room on the cluster for every container that a job asks for.
+const maxRunning = 4
 
 // Options say what to run.
 type Options struct {
@@ -35,8 +31,8 @@ type Options struct {
 	Seed      uint64
 	Scenarios []string // all if empty
 
-	// Alone makes each job wait for the end of the one before. Otherwise it waits
-	// only as long as a healthy job takes, and overlaps a late one's idle tail.
+	// Alone makes each job wait for the end of the one before. Otherwise it starts
+	// when that one would end if it were healthy, and overlaps a late one's idle tail.
 	Alone bool
 	// Dir, if set, gets each job's history as the job ends. A job that it already holds is not run again.
 	Dir string
@@ -45,8 +41,9 @@ type Options struct {
 	Progress io.Writer        // may be nil
 }
 
-// A testbed runs a trial's job, checks its output, and returns its history file.
-type testbed func(ctx context.Context, t *trial) ([]byte, error)
+// A testbed runs a trial's job, checks its output, and returns its history file. It
+// calls eased when the job's maps begin to end: few JVMs are left to start by then.
+type testbed func(ctx context.Context, t *trial, eased func()) ([]byte, error)
 
 // Run runs the comparison. If ctx ends or a job goes wrong, it returns the error
 // together with the result of the complete pairs so far, if there are any.
@@ -98,23 +95,21 @@ func run(ctx context.Context, o Options, start func(context.Context, Options, ar
 
 // runAll starts the trials in order, and stops at the first that goes wrong.
 func runAll(ctx context.Context, o Options, bed testbed, files archive, trials []*trial) error {
-	headStart := o.Size.MapTime + o.Size.ReduceTime + jobOverhead
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxRunning)
 	if o.Alone {
 		group.SetLimit(1)
 	}
 	progress := progress{out: o.Progress, total: len(trials), began: time.Now()}
-	fmt.Fprintf(o.Progress, "Running %d jobs, which takes at least %.0f min. Ctrl-C reports those that have ended.\n",
-		len(trials), (time.Duration(len(trials)) * headStart).Minutes())
+	fmt.Fprintf(o.Progress, "Running %d jobs. Ctrl-C stops, and reports the pairs that are complete.\n", len(trials))
 	for _, t := range trials {
-		ended := make(chan struct{})
+		ended, eased := make(chan struct{}), make(chan struct{})
 		group.Go(func() error {
 			defer close(ended)
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			content, err := bed(ctx, t)
+			content, err := bed(ctx, t, func() { close(eased) })
 			if err == nil {
 				err = files.save(t, content)
 			}
@@ -124,9 +119,14 @@ func runAll(ctx context.Context, o Options, bed testbed, files archive, trials [
 			progress.note(t)
 			return nil
 		})
+		// A fixed interval would pile jobs up on a slow machine, and slow it further.
 		select {
 		case <-ended:
-		case <-time.After(headStart):
+		case <-eased:
+			select {
+			case <-ended:
+			case <-time.After(o.Size.ReduceTime):
+			}
 		}
 	}
 	return group.Wait()

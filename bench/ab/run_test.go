@@ -15,7 +15,8 @@ import (
 	"understudy/bridge/history/historytest"
 )
 
-// A fake stands in for Hadoop. Its jobs take 45 s, a second more each round, and longer with a fault.
+// A fake stands in for Hadoop. Its jobs' maps end after 40 s. The jobs take 45 s,
+// a second more each round, and longer with a fault.
 type fake struct {
 	late    map[string]int // seconds, by arm
 	spoil   func(t *trial) error
@@ -45,10 +46,11 @@ func (f *fake) runUntil(t *testing.T, o Options, interrupt time.Duration) (resul
 func (f *fake) start(context.Context, Options, archive) (testbed, func(), error) {
 	f.starts++
 	start := time.Now()
-	return func(ctx context.Context, t *trial) ([]byte, error) {
+	return func(ctx context.Context, t *trial, eased func()) ([]byte, error) {
 		f.Lock()
 		f.began[t.String()] = time.Since(start)
 		f.Unlock()
+		time.AfterFunc(40*time.Second, eased)
 		seconds := 45 + t.round
 		if t.scenario.faulty {
 			seconds += f.late[t.arm]
@@ -101,8 +103,8 @@ func TestDelayIsMeasuredFromTheRoundsHealthyJobWithSpeculationOff(t *testing.T) 
 
 func TestAJobStartsWhenTheOneBeforeEndsOrIsLate(t *testing.T) {
 	for alone, want := range map[bool][]time.Duration{
-		false: {0, 46, 92, 138, 193, 248},
-		true:  {0, 46, 92, 138, 224, 280},
+		false: {0, 46, 92, 138, 188, 238},
+		true:  {0, 46, 92, 138, 284, 370},
 	} {
 		f := fake{late: late}
 		if _, err := f.run(t, Options{Rounds: 1, Scenarios: []string{"hang"}, Alone: alone}); err != nil {
@@ -138,20 +140,20 @@ func TestAnInterruptedRunReportsItsCompletePairs(t *testing.T) {
 func TestAJobThatGoesWrongStopsTheRunAndIsNamed(t *testing.T) {
 	wrong := errors.New("the output is wrong")
 	f := fake{spoil: func(t *trial) error {
-		if t.scenario.name == "skew" && t.arm == Understudy {
+		if t.scenario.name == "slow-node" && t.arm == Understudy {
 			return wrong
 		}
 		return nil
 	}}
 	dir := t.TempDir()
 	result, err := f.run(t, Options{Rounds: 1, Dir: dir})
-	if !errors.Is(err, wrong) || !strings.HasPrefix(err.Error(), "skew, round 1, understudy: ") {
+	if !errors.Is(err, wrong) || !strings.HasPrefix(err.Error(), "slow-node, round 1, understudy: ") {
 		t.Errorf("error: %v", err)
 	}
 	if len(result.Jobs) != 3 || len(f.began) != 5 {
 		t.Errorf("%d jobs reported of %d begun, want 3 of 5", len(result.Jobs), len(f.began))
 	}
-	if _, err := os.Stat(filepath.Join(dir, "skew-1-understudy.jhist.gz")); err == nil {
+	if _, err := os.Stat(filepath.Join(dir, "slow-node-1-understudy.jhist.gz")); err == nil {
 		t.Error("the wrong job was kept, and would be reused")
 	}
 }

@@ -40,7 +40,7 @@ func generate(s Spec) dataset {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	sums := map[int]int{}
-	for task, size := range padded(s.MapSizes, s.Maps) {
+	for task, size := range s.AllMapSizes() {
 		data.records[Map][task] = max(1, int(size*recordsPerMap))
 		var file []byte
 		for range data.records[Map][task] {
@@ -77,7 +77,7 @@ func (d dataset) properties(s Spec) map[string]string {
 		"mapreduce.job.reduces": strconv.Itoa(s.Reduces),
 		"workload.faults":       strings.Join(faults, ","),
 	}
-	recordsPerReduce := sum(padded(s.MapSizes, s.Maps)) * recordsPerMap / float64(max(1, s.Reduces))
+	recordsPerReduce := sum(s.AllMapSizes()) * recordsPerMap / float64(max(1, s.Reduces))
 	for phase, perRecord := range map[Phase]time.Duration{
 		Map:    s.MapTime / recordsPerMap,
 		Reduce: time.Duration(float64(s.ReduceTime) / recordsPerReduce),

@@ -96,7 +96,10 @@ func Submit(ctx context.Context, c *cluster.Cluster, spec Spec) (*Run, error) {
 }
 
 // An application is the ResourceManager's view of a job.
-type application struct{ State, FinalStatus, Diagnostics string }
+type application struct {
+	State, FinalStatus, Diagnostics string
+	Progress                        float64 // in percent
+}
 
 func (a application) ended() bool {
 	return a.State == "FINISHED" || a.State == "FAILED" || a.State == "KILLED"
@@ -106,6 +109,15 @@ func (r *Run) application(ctx context.Context) (application, error) {
 	var reply struct{ App application }
 	err := cluster.GetJSON(ctx, r.cluster.ResourceManagerURL+"/ws/v1/cluster/apps/"+r.AppID, &reply)
 	return reply.App, err
+}
+
+// AwaitProgress waits until the job ends, or has made that share of its progress.
+// It asks only the ResourceManager, and so costs the job nothing.
+func (r *Run) AwaitProgress(ctx context.Context, share float64) error {
+	return r.cluster.Await(ctx, func() (bool, error) {
+		app, err := r.application(ctx)
+		return app.ended() || app.Progress >= 100*share, err
+	})
 }
 
 // Wait waits for the job's end. A job that failed is a Result, not an error.

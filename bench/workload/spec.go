@@ -94,7 +94,7 @@ func (s Spec) validate(nodes []string) error {
 	if slices.ContainsFunc(slices.Concat(s.MapSizes, s.ReduceSizes), func(size float64) bool { return !(size > 0) }) {
 		return errors.New("every size must be above 0")
 	}
-	sizes := padded(s.MapSizes, s.Maps)
+	sizes := s.AllMapSizes()
 	if sum(sizes) > maxTotalSize {
 		return fmt.Errorf("the maps' sizes add up to more than %d", maxTotalSize)
 	}
@@ -114,6 +114,9 @@ func (s Spec) validate(nodes []string) error {
 	}
 	return nil
 }
+
+// AllMapSizes returns the size of every map.
+func (s Spec) AllMapSizes() []float64 { return padded(s.MapSizes, s.Maps) }
 
 // padded returns a size for each of n tasks.
 func padded(sizes []float64, n int) []float64 {

@@ -17,7 +17,7 @@ func benchRealCommand() *cobra.Command {
 		Use:   "real",
 		Short: "Compare no speculation, stock Hadoop and Understudy on a real Hadoop on loopback",
 		Long: "Starts a real Hadoop on loopback and runs each job three times: with speculation off, under\n" +
-			"stock Hadoop and under Understudy. It takes about 45 minutes, and needs a JDK and Maven.",
+			"stock Hadoop and under Understudy. It takes about an hour, and needs a JDK and Maven.",
 		Example: "  understudy bench real --quick\n  understudy bench real --scenario hang --rounds 5 --dir runs",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -39,7 +39,7 @@ func benchRealCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.BoolVar(&quick, "quick", false, "run one round, with tasks of half the length (ten minutes)")
+	flags.BoolVar(&quick, "quick", false, "run one round, of smaller jobs (about ten minutes)")
 	flags.IntVar(&options.Rounds, "rounds", 3, "jobs of each scenario in each arm")
 	flags.StringSliceVar(&options.Scenarios, "scenario", nil,
 		"run only these, and the healthy one that they are measured from: "+strings.Join(ab.ScenarioNames(), ", "))
