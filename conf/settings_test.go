@@ -108,8 +108,18 @@ func TestSpeculationIsReadAsHadoopReadsIt(t *testing.T) {
 		property("mapred.speculative.execution.speculativeCap", ".5f"), property(keyTotalCap, "2e-1"),
 		property("mapred.task.timeout", "3600000"), property(keyRetryAfterLaunch, "9223372036854775807"),
 	)).Speculation()
-	if want := (Speculation{true, false, -31, 0.2, 0.5, math.MaxInt64, time.Second, time.Hour, 36 * time.Second}); got != want {
+	if want := (Speculation{false, false, -31, 0.2, 0.5, math.MaxInt64, time.Second, time.Hour, 36 * time.Second}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	wantError(t, err, "core-site.xml:2: "+keyRetryAfterNothing+` is "1s": expected a whole number of milliseconds`)
+}
+
+func TestASwitchThatIsNeitherTrueNorFalseIsOffAndNamed(t *testing.T) {
+	c := JobFromMap(map[string]string{keyMapSpeculative: "yes"}, "job.xml")
+	if got, err := c.Speculation(); got.Map || !got.Reduce || err != nil {
+		t.Errorf("%+v, %v", got, err)
+	}
+	if err := c.CheckSwitches(); err == nil || !strings.Contains(err.Error(), `job.xml: mapreduce.map.speculative is "yes"`) {
+		t.Errorf("warning: %v", err)
+	}
 }

@@ -2,6 +2,7 @@ package conf
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -74,11 +75,24 @@ type jobReader struct {
 	problems []valueError
 }
 
-// enabled reads a switch whose default is true; Hadoop takes junk for the default.
+// enabled reads a switch. Unset, it is mapred-default.xml's true; but the AM's
+// own fallback, which junk gets, is false.
 func (r *jobReader) enabled(key string) bool {
-	text, _ := r.lookup(key)
+	text, set := r.lookup(key)
 	on, err := parseBool(trim(text))
-	return on || err != nil
+	return !set || on && err == nil
+}
+
+// CheckSwitches reports a speculation switch that is neither true nor false.
+// Hadoop runs on with one, so this is a matter for a warning.
+func (c *Config) CheckSwitches() (problems error) {
+	for _, key := range []string{keyMapSpeculative, keyReduceSpeculative} {
+		text, set := c.Lookup(key)
+		if _, err := parseBool(text); set && err != nil {
+			problems = errors.Join(problems, c.invalid(key, fmt.Errorf("%w; Hadoop takes it for false", err)))
+		}
+	}
+	return problems
 }
 
 func readJobKey[T any](r *jobReader, key string, parse func(string) (T, error)) T {

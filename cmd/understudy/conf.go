@@ -125,6 +125,9 @@ func confShowCommand() *cobra.Command {
 		if err := errors.Join(settingsErr, speculationErr, managersErr); err != nil {
 			return err
 		}
+		if err := config.CheckSwitches(); err != nil {
+			cmd.PrintErrln("warning:", err)
+		}
 		shown := shownConfig{Files: append([]string{}, config.Files()...), ResourceManagers: managers, HistoryDirs: []string{}}
 		// The daemon works without history, so a folder it cannot place is no failure.
 		if intermediate, done, err := config.HistoryDirs(); err != nil {
