@@ -3,6 +3,7 @@ package watch
 import (
 	"encoding/json"
 	"math"
+	"strconv"
 	"testing"
 	"time"
 
@@ -137,4 +138,21 @@ func FuzzReplies(f *testing.F) {
 			engine.Decide(nil, now)
 		}
 	})
+}
+
+// BenchmarkListing is the daemon's share of one poll: from a reply of running tasks to their reports.
+func BenchmarkListing(b *testing.B) {
+	for _, tasks := range []int{200, 20_000} {
+		body, _ := json.Marshal(healthyJob(tasks, 600).answer("/tasks", 60))
+		b.Run(strconv.Itoa(tasks), func(b *testing.B) {
+			b.SetBytes(int64(len(body)))
+			for b.Loop() {
+				p := newTestPhase(speculator.Map, tasks, amEpoch)
+				rows, err := decodeTasks(body)
+				if reports := p.advance(nil, p.list(rows, counts{}, time.Minute, true)); len(reports) != tasks || err != nil {
+					b.Fatalf("%d reports, %v", len(reports), err)
+				}
+			}
+		})
+	}
 }

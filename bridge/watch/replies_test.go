@@ -37,17 +37,24 @@ func TestRecordedJobAndConfiguration(t *testing.T) {
 }
 
 func TestRecordedTasksAndAttempts(t *testing.T) {
-	tasks, err := decodeTasks(recorded(t, "eagle/mrtasks_30784.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := newTestPhase(speculator.Map, 4, 1479876500000)
-	var got []string
-	for _, r := range p.advance(nil, p.list(tasks, counts{tasks: 4, attempts: 4}, 64*time.Second, true)) {
-		got = append(got, fmt.Sprintf("%d %s %s %.3f %s", r.ID.Task, r.State, r.Stage, r.Progress, r.Start))
-	}
-	if want := []string{"0 running map 0.515 17.555s", "2 running sort 0.667 17.593s", "3 running map 0.436 17.458s"}; !slices.Equal(got, want) {
-		t.Errorf("%q, want %q", got, want)
+	for _, c := range []struct {
+		file   string
+		kind   speculator.Kind
+		origin int64
+		want   []string
+	}{
+		{"eagle/mrtasks_30784.json", speculator.Map, 1479876500000, []string{"0 running map 0.515 17.555s", "2 running sort 0.667 17.593s", "3 running map 0.436 17.458s"}},
+		{"knox/proxy-mapreduce-tasks.json", speculator.Reduce, 1401273270000, []string{"0 running reduce 0.673 19.105s"}},
+	} {
+		tasks, err := decodeTasks(recorded(t, c.file))
+		p := newTestPhase(c.kind, 4, c.origin)
+		var got []string
+		for _, r := range p.advance(nil, p.list(tasks, counts{tasks: 4, attempts: 4}, 64*time.Second, true)) {
+			got = append(got, fmt.Sprintf("%d %s %s %.3f %s", r.ID.Task, r.State, r.Stage, r.Progress, r.Start))
+		}
+		if !slices.Equal(got, c.want) || err != nil {
+			t.Errorf("%s: %q, %v; want %q", c.file, got, err, c.want)
+		}
 	}
 
 	for file, want := range map[string]speculator.AttemptID{

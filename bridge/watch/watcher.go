@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -95,6 +96,7 @@ func (w *Watcher) reconcile(ctx context.Context, running *sync.WaitGroup) {
 		}
 		ctx, stop := context.WithCancel(ctx)
 		t := &target{Watcher: w, app: app, stop: stop, amBudget: newBudget(w.settings.RequestsPerAM), period: w.settings.PollInterval}
+		t.amBudget.AllowN(time.Now(), t.amBudget.Burst()) // empty, or a link that comes and goes would refill it
 		t.status.Store(&unread)
 		w.targets[id] = t
 		running.Go(func() { t.run(ctx) })
