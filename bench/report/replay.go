@@ -18,6 +18,7 @@ type Skip struct {
 // A ReplayError compares a replay with no change of policy with what was recorded.
 type ReplayError struct {
 	Scenario string  `json:"scenario"`
+	Policy   string  `json:"policy"` // whose backups it had
 	Jobs     int     `json:"jobs"`
 	Recorded float64 `json:"recorded_s"` // mean job times
 	Replayed float64 `json:"replayed_s"`
@@ -28,8 +29,8 @@ type ReplayError struct {
 }
 
 // NewReplayError needs at least one job, and recorded times above zero.
-func NewReplayError(scenario string, recorded []time.Duration, replayed []Job) ReplayError {
-	e := ReplayError{Scenario: scenario, Jobs: len(recorded)}
+func NewReplayError(scenario, policy string, recorded []time.Duration, replayed []Job) ReplayError {
+	e := ReplayError{Scenario: scenario, Policy: policy, Jobs: len(recorded)}
 	shares := make([]float64, e.Jobs)
 	for i, was := range recorded {
 		e.Recorded += was.Seconds() / float64(e.Jobs)
@@ -42,8 +43,8 @@ func NewReplayError(scenario string, recorded []time.Duration, replayed []Job) R
 }
 
 func (e ReplayError) String() string {
-	return fmt.Sprintf("Replay error of %s, with no change of policy: jobs took %.1f s against %.1f s recorded; one job is off by %.1f%% on average, %.1f%% at worst.",
-		e.Scenario, e.Replayed, e.Recorded, 100*e.Mean, 100*e.Worst)
+	return fmt.Sprintf("Replay error of %s with %s backups: %.1f s a job against %.1f s; a job is off by %.1f%% on average (median %.1f%%, worst %.1f%%).",
+		e.Scenario, e.Policy, e.Replayed, e.Recorded, 100*e.Mean, 100*e.Median, 100*e.Worst)
 }
 
 // describeSkips gives a line to each of the first few reasons.

@@ -30,7 +30,7 @@ func (c *checker) fail(field, format string, args ...any) {
 
 func (c *checker) number(field string, value, lowest, highest float64) {
 	if value < lowest || value > highest {
-		c.fail(field, "must be from %v to %v, not %v", lowest, highest, value)
+		c.fail(field, "must be from %.10g to %.10g, not %.10g", lowest, highest, value)
 	}
 }
 
@@ -130,5 +130,5 @@ func (s *Suite) expectedTasks() float64 {
 		maps = (high - low) / math.Log(high/low)
 	}
 	perJob := maps*(1+s.Jobs.WithReduces*s.Jobs.ReducesPerMap.at(0.5)) + float64(s.Cluster.Nodes)/8
-	return perJob * float64(s.JobsPerScenario*len(s.Scenarios))
+	return perJob * float64(s.JobsPerScenario) * float64(len(s.Scenarios))
 }

@@ -99,7 +99,7 @@ type Drawer struct {
 // NewDrawer starts an empty workload.
 func (s *Suite) NewDrawer(scenario *Scenario, seed uint64) *Drawer {
 	cluster := sim.DefaultCluster()
-	cluster.Nodes = s.Cluster.Nodes
+	cluster.Nodes = int(s.Cluster.Nodes)
 	cluster.Startup = seconds(s.Cluster.Startup)
 	cluster.ReportInterval = seconds(s.Cluster.ReportInterval)
 	cluster.TaskTimeout = seconds(s.Cluster.TaskTimeout)
@@ -180,7 +180,7 @@ func (d *Drawer) tasks(plan *Plan, kind speculator.Kind, key sim.Key) []sim.Task
 		// Hadoop's client sorts splits, largest first.
 		slices.Sort(sizes)
 		slices.Reverse(sizes)
-		replicas = d.suite.Cluster.Replicas
+		replicas = int(d.suite.Cluster.Replicas)
 	}
 	tasks := make([]sim.Task, len(sizes))
 	hosts := make([]int32, replicas*len(sizes))
@@ -188,7 +188,7 @@ func (d *Drawer) tasks(plan *Plan, kind speculator.Kind, key sim.Key) []sim.Task
 		cost := plan.key.With(drawCosts).With(uint64(kind)).With(uint64(i)).LogNormal(d.scenario.HiddenCostSigma)
 		tasks[i] = sim.Task{Work: seconds(plan.taskTime * size * cost), Bytes: int64(size * SplitBytes)}
 		if replicas > 0 {
-			tasks[i].Hosts = FillHosts(hosts[i*replicas:i*replicas:(i+1)*replicas], d.suite.Cluster.Nodes, key.With(drawHosts).With(uint64(i)))
+			tasks[i].Hosts = FillHosts(hosts[i*replicas:i*replicas:(i+1)*replicas], d.Workload.Cluster.Nodes, key.With(drawHosts).With(uint64(i)))
 		}
 	}
 	return tasks

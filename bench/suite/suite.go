@@ -9,12 +9,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 //go:embed default.json
@@ -24,10 +27,23 @@ const maxFileBytes = 1 << 20
 
 // A Suite is a suite file. docs/benchmarks.md explains each field.
 type Suite struct {
-	JobsPerScenario int        `json:"jobs_per_scenario"`
+	JobsPerScenario Count      `json:"jobs_per_scenario"`
 	Cluster         Cluster    `json:"cluster"`
 	Jobs            Jobs       `json:"jobs"`
 	Scenarios       []Scenario `json:"scenarios"`
+}
+
+// A Count is a whole number, which a script may write as 50.0.
+type Count int
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Count) UnmarshalJSON(text []byte) error {
+	var number float64
+	if json.Unmarshal(text, &number) != nil || number != math.Trunc(number) || math.Abs(number) > math.MaxInt32 {
+		return &json.UnmarshalTypeError{Value: fmt.Sprintf("%.24s", text), Type: reflect.TypeFor[int]()}
+	}
+	*c = Count(number)
+	return nil
 }
 
 // A Range is a lowest and a highest value, or nil for none.
@@ -35,12 +51,12 @@ type Range []float64
 
 // Cluster describes the cluster.
 type Cluster struct {
-	Nodes          int     `json:"nodes"`
+	Nodes          Count   `json:"nodes"`
 	ReportInterval float64 `json:"report_interval_s"`
 	ContainerWait  float64 `json:"container_wait_s"`
 	Startup        float64 `json:"startup_s"`
 	TaskTimeout    float64 `json:"task_timeout_s"`
-	Replicas       int     `json:"replicas"`
+	Replicas       Count   `json:"replicas"`
 }
 
 // Jobs describes the jobs of every scenario.
@@ -120,15 +136,17 @@ func Read(in io.Reader) (*Suite, error) {
 	}
 	var suite Suite
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&suite); err != nil {
 		return nil, explainJSON(err, text)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("line %d: text follows the suite", lineAt(text, decoder.InputOffset()))
 	}
+	if err := checkFields(text); err != nil {
+		return nil, err
+	}
 	for i := range suite.Scenarios {
-		suite.Scenarios[i].Name = strings.TrimSpace(suite.Scenarios[i].Name)
+		suite.Scenarios[i].Name = norm.NFC.String(strings.TrimSpace(suite.Scenarios[i].Name))
 	}
 	if err := suite.check(); err != nil {
 		return nil, err
@@ -145,7 +163,10 @@ func explainJSON(err error, text []byte) error {
 			"int": "a whole number", "float64": "a number", "string": "text", "slice": "a list", "struct": "an object",
 		}[mismatch.Type.Kind().String()]
 		field := strings.TrimPrefix(mismatch.Field+": ", ": ")
-		return fmt.Errorf("line %d: %sexpected %s, found %s", lineAt(text, mismatch.Offset), field, wanted, mismatch.Value)
+		if mismatch.Offset > 0 {
+			field = fmt.Sprintf("line %d: %s", lineAt(text, mismatch.Offset), field)
+		}
+		return fmt.Errorf("%sexpected %s, found %s", field, wanted, mismatch.Value)
 	}
 	switch {
 	case errors.Is(err, io.EOF):

@@ -47,7 +47,8 @@ func (t *Traces) Workloads(options Options) ([]sim.Workload, error) {
 }
 
 // Describe returns the options for a report on [Traces.Workloads]. To find the
-// replay's error, it replays each recording under the policy that it ran with.
+// replay's error, it replays each recording with its own backups, and then
+// under Hadoop's rule wherever the job had that switched on.
 func (t *Traces) Describe(ctx context.Context, options Options) (report.Options, error) {
 	described := report.Options{
 		Title:     fmt.Sprintf("Replay of traces, seed %d", options.Seed),
@@ -63,11 +64,13 @@ func (t *Traces) Describe(ctx context.Context, options Options) (report.Options,
 				off++
 			}
 		}
-		replayed, err := w.Run(ctx, peers.Stock)
-		if err != nil {
-			return report.Options{}, err
+		for _, policy := range []sim.Policy{r.asRecorded(), peers.Stock} {
+			replayed, err := w.Run(ctx, policy)
+			if err != nil {
+				return report.Options{}, err
+			}
+			described.ReplayErrors = append(described.ReplayErrors, report.NewReplayError(r.name, policy.Name, recorded, replayed))
 		}
-		described.ReplayErrors = append(described.ReplayErrors, report.NewReplayError(r.name, recorded, replayed))
 	}
 	if len(t.recordings) > 0 {
 		described.Notes = append(described.Notes,

@@ -139,8 +139,8 @@ func (p *replayer) job(recorded recordedJob) sim.Job {
 				task.AfterMaps, task.Ready = true, first.Start.Since(mapsEnd)
 			}
 			if kind == speculator.Map && strings.EqualFold(first.Locality, nodeLocal) {
-				task.Hosts = suite.FillHosts(append(make([]int32, 0, min(max(p.suite.Cluster.Replicas, 1), len(p.nodes))), first.node),
-					len(p.nodes), key.Named("hosts").With(uint64(i)))
+				hosts := make([]int32, 0, min(max(int(p.suite.Cluster.Replicas), 1), len(p.nodes)))
+				task.Hosts = suite.FillHosts(append(hosts, first.node), len(p.nodes), key.Named("hosts").With(uint64(i)))
 			}
 			job.Tasks[kind] = append(job.Tasks[kind], task)
 			bytes, records = bytes+float64(task.Bytes), records+float64(max(counters.InputRecords, 0))

@@ -1,10 +1,12 @@
 package trace
 
 import (
-	"bufio"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,15 +16,17 @@ import (
 )
 
 const (
-	maxSWIMJobs = 1_000_000
+	// maxSWIMBytes holds over a million jobs.
+	maxSWIMBytes = 64 << 20
 	// maxSWIMTasks bounds the tasks of one file's chosen jobs.
 	maxSWIMTasks = 20_000_000
 
 	// Reduces are sized as Hive sized them when the traces were taken.
 	reduceBytes = 1 << 30
 	maxReduces  = 999
-	// smallestTask is the least work of a task, as a share of one with a full input.
+	// The bounds on a task's work, as multiples of that of one with a full input.
 	smallestTask = 0.1
+	largestTask  = 100
 	// largestWave stands for the size of a job's queue.
 	largestWave = 2000
 )
@@ -38,46 +42,48 @@ type sizedJob struct{ input, shuffle int64 }
 var swimColumns = [...]string{"job name", "submit time", "gap", "input bytes", "shuffle bytes", "output bytes"}
 
 func readSWIM(in io.Reader) ([]sizedJob, error) {
+	limited := &io.LimitedReader{R: in, N: maxSWIMBytes}
+	rows := csv.NewReader(limited)
+	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.ReuseRecord = '\t', -1, true, true
 	var jobs []sizedJob
-	lines := bufio.NewScanner(in)
-	line := 1
-	for ; lines.Scan(); line++ {
-		fields := strings.Fields(lines.Text())
-		if len(fields) == 0 {
+	for {
+		fields, err := rows.Read()
+		switch {
+		case limited.N == 0:
+			return nil, fmt.Errorf("not a .jhist file or a Rumen trace, and a SWIM file may have at most %d MiB", maxSWIMBytes>>20)
+		case errors.Is(err, io.EOF) && jobs == nil:
+			return nil, errors.New("the file is empty")
+		case errors.Is(err, io.EOF):
+			return jobs, nil
+		case err != nil:
+			return nil, err
+		case !slices.ContainsFunc(fields, func(field string) bool { return strings.TrimSpace(field) != "" }):
 			continue
 		}
 		job, err := parseSWIM(fields)
-		switch {
+		switch line, _ := rows.FieldPos(0); {
 		case err != nil && jobs == nil:
 			return nil, fmt.Errorf("not a .jhist file, a Rumen trace or a SWIM file: line %d: %w", line, err)
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", line, err)
-		case len(jobs) == maxSWIMJobs:
-			return nil, fmt.Errorf("a SWIM file may list at most %d jobs", maxSWIMJobs)
 		}
 		jobs = append(jobs, job)
 	}
-	switch {
-	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d: too long for a SWIM file", line)
-	case lines.Err() == nil && jobs == nil:
-		return nil, errors.New("the file is empty")
-	}
-	return jobs, lines.Err()
 }
 
 func parseSWIM(fields []string) (sizedJob, error) {
-	// SWIM's later files add the names of input and output.
+	// Further columns, such as the paths of input and output, are not needed.
 	if len(fields) < len(swimColumns) {
 		return sizedJob{}, fmt.Errorf("expected %d columns between tabs (%s), found %d",
 			len(swimColumns), strings.Join(swimColumns[:], ", "), len(fields))
 	}
 	var numbers [len(swimColumns)]int64
 	for i := 1; i < len(numbers); i++ {
-		var err error
-		if numbers[i], err = strconv.ParseInt(fields[i], 10, 64); err != nil || numbers[i] < 0 {
+		number, err := strconv.ParseFloat(strings.TrimSpace(fields[i]), 64)
+		if err != nil || number != math.Trunc(number) || number < 0 || number >= math.MaxInt64 {
 			return sizedJob{}, fmt.Errorf("%s: expected a whole number, 0 or more, found %.24q", swimColumns[i], fields[i])
 		}
+		numbers[i] = int64(number)
 	}
 	job := sizedJob{input: numbers[3], shuffle: numbers[4]}
 	if job.input/suite.SplitBytes > speculator.MaxTasks-maxReduces-1 {
@@ -89,7 +95,7 @@ func parseSWIM(fields []string) (sizedJob, error) {
 // split cuts bytes into at least one task, and gives their size as a share of a full one's.
 func split(bytes, full, most int64) (tasks int, size float64) {
 	count := min(max(bytes-1, 0)/full+1, most)
-	return int(count), max(float64(bytes)/float64(count*full), smallestTask)
+	return int(count), min(max(float64(bytes)/float64(count*full), smallestTask), largestTask)
 }
 
 // workload gives evenly spaced jobs of the file the run times and faults of a scenario.
@@ -106,7 +112,6 @@ func (s *sample) workload(from *suite.Suite, scenario *suite.Scenario, seed uint
 		plan.Tasks[speculator.Reduce] = 0
 		if job.shuffle > 0 {
 			plan.Tasks[speculator.Reduce], plan.Size[speculator.Reduce] = split(job.shuffle, reduceBytes, maxReduces)
-			plan.Size[speculator.Reduce] = min(plan.Size[speculator.Reduce], 100)
 		}
 		plan.Waves = max(plan.Waves, (plan.Tasks[speculator.Map]-1)/largestWave+1)
 		if tasks += plan.Tasks[speculator.Map] + plan.Tasks[speculator.Reduce]; tasks > maxSWIMTasks {
