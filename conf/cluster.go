@@ -130,3 +130,9 @@ func splitPath(text string) (scheme, authority, rest string) {
 	}
 	return scheme, "", text
 }
+
+// Kerberised reports whether the cluster authenticates with Kerberos.
+func (c *Config) Kerberised() bool {
+	authentication, _ := c.Lookup("hadoop.security.authentication")
+	return strings.EqualFold(authentication, "kerberos")
+}

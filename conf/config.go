@@ -159,6 +159,14 @@ func (c *Config) Lookup(key string) (string, bool) {
 	return text, ok
 }
 
+// Written returns a key's value as a file has it, with its ${} unexpanded, or "" if no file sets it.
+func (c *Config) Written(key string) string {
+	if v := c.values[currentName(trim(key))]; v.origin.File != "" {
+		return trim(v.text)
+	}
+	return ""
+}
+
 // Keys yields the current name of every key that is set, in no order.
 func (c *Config) Keys() iter.Seq[string] {
 	return func(yield func(string) bool) {

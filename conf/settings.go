@@ -2,8 +2,10 @@ package conf
 
 import "time"
 
-// The key that makes a job load the plugin, and the value it takes.
+// The keys that make a job load the plugin and find its daemon, and the plugin's class.
 const (
+	DaemonsKey         = "understudy.plugin.daemons"
+	FingerprintsKey    = "understudy.plugin.fingerprints"
 	SpeculatorClassKey = "yarn.app.mapreduce.am.job.speculator.class"
 	PluginClass        = "understudy.plugin.UnderstudySpeculator"
 )
@@ -115,9 +117,9 @@ var settingTable = []setting{
 	define(keyKrb5Conf, "", anyText, func(s *Settings) *string { return &s.Kerberos.Config }),
 	define(CAFileKey, "", anyText, func(s *Settings) *string { return &s.CAFile }),
 
-	define("understudy.plugin.daemons", "127.0.0.1:8765", addressList,
+	define(DaemonsKey, "127.0.0.1:8765", addressList,
 		func(s *Settings) *[]string { return &s.Job.Daemons }),
-	define("understudy.plugin.fingerprints", "", fingerprintList,
+	define(FingerprintsKey, "", fingerprintList,
 		func(s *Settings) *[]string { return &s.Job.Fingerprints }),
 	define("understudy.plugin.batch-interval", "1s", durationIn("100ms", "60s"),
 		func(s *Settings) *time.Duration { return &s.Job.BatchInterval }),

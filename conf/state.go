@@ -21,3 +21,11 @@ func (s Settings) StatePath(name string) (string, error) {
 	}
 	return filepath.Join(home, ".local", "state", "understudy", name), nil
 }
+
+// CertificatePath returns the path of the link's certificate and key.
+func (s Settings) CertificatePath() (string, error) {
+	if s.Link.Certificate != "" {
+		return s.Link.Certificate, nil
+	}
+	return s.StatePath("link.pem")
+}

@@ -47,9 +47,9 @@ func PluginJar(ctx context.Context, progress io.Writer) (string, error) {
 // Properties returns a copy of a job's properties, with those that load the plugin.
 func (p Plugin) Properties(job map[string]string) map[string]string {
 	properties := map[string]string{
-		conf.SpeculatorClassKey:          conf.PluginClass,
-		"understudy.plugin.daemons":      p.Daemons,
-		"understudy.plugin.fingerprints": p.Fingerprint,
+		conf.SpeculatorClassKey: conf.PluginClass,
+		conf.DaemonsKey:         p.Daemons,
+		conf.FingerprintsKey:    p.Fingerprint,
 	}
 	maps.Copy(properties, job)
 	return properties

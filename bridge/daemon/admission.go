@@ -10,7 +10,6 @@ import (
 	"net/netip"
 	"path"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -40,15 +39,14 @@ type admission struct {
 	proofs   *semaphore.Weighted
 }
 
-func newAdmission(site *conf.Config, client *yarn.Client, poller *yarn.Poller, settings *atomic.Pointer[conf.Settings]) (*admission, error) {
-	authentication, _ := site.Lookup("hadoop.security.authentication")
+func newAdmission(site *conf.Config, client *yarn.Client, poller *yarn.Poller, settings *atomic.Pointer[conf.Settings]) *admission {
 	return &admission{
 		client: client, poller: poller, settings: settings,
 		lookups:  rate.NewLimiter(lookupsPerSecond, lookupsPerSecond),
-		kerberos: strings.EqualFold(authentication, "kerberos"),
+		kerberos: site.Kerberised(),
 		storage:  storage.Options{Hadoop: site.Map()},
 		proofs:   semaphore.NewWeighted(proofsAtOnce),
-	}, nil
+	}
 }
 
 func (a *admission) admit(ctx context.Context, claim link.Claim) error {

@@ -62,10 +62,7 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 		options: options,
 	}
 	d.Watch = watch.New(settings.Watch, client, d.YARN.Snapshot, d.Jobs, options.Log)
-	admission, err := newAdmission(site, client, d.YARN, &d.settings)
-	if err != nil {
-		return nil, err
-	}
+	admission := newAdmission(site, client, d.YARN, &d.settings)
 	d.links = &link.Server{Admit: admission.admit, Open: d.openLinked, Log: options.Log}
 	if err := d.apply(settings); err != nil {
 		return nil, err

@@ -11,12 +11,12 @@ import (
 
 // Certificate returns the link's certificate. Unless the settings name one, the first call makes it.
 func Certificate(settings conf.Settings) (tls.Certificate, error) {
-	if settings.Link.Certificate != "" {
-		return link.LoadCertificate(settings.Link.Certificate)
-	}
-	path, err := settings.StatePath("link.pem")
-	if err != nil {
+	path, err := settings.CertificatePath()
+	switch {
+	case err != nil:
 		return tls.Certificate{}, err
+	case settings.Link.Certificate != "":
+		return link.LoadCertificate(path)
 	}
 	return link.EnsureCertificate(path)
 }

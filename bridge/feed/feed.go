@@ -78,6 +78,9 @@ func (f *Feed) Run(ctx context.Context) {
 	}
 }
 
+// Once is a single poll, for a caller that does not Run.
+func (f *Feed) Once(ctx context.Context) error { return f.poll(ctx, time.Now()) }
+
 func (f *Feed) pollAndReport(ctx context.Context, now time.Time) {
 	err := f.poll(ctx, now)
 	if ctx.Err() != nil || f.warned == (err != nil) {

@@ -42,8 +42,10 @@ func decodeSettings(body []byte, hasReduces bool) (jobSettings, error) {
 	for _, property := range properties {
 		raw[property.Name] = property.Value
 	}
-	config := conf.JobFromMap(raw, "job.xml")
+	return settingsOf(conf.JobFromMap(raw, "job.xml"), hasReduces)
+}
 
+func settingsOf(config *conf.Config, hasReduces bool) (jobSettings, error) {
 	settings, forLevels := jobSettings{shared: map[string]string{}}, map[string]string{}
 	keysRead, bytesRead := 0, 0
 	for key := range config.Keys() {

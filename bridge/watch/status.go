@@ -3,6 +3,7 @@ package watch
 import (
 	"time"
 
+	"understudy/conf"
 	"understudy/speculator"
 )
 
@@ -31,6 +32,19 @@ type Status struct {
 var unread = Status{Cause: NotRead, Text: "its ApplicationMaster has not been read yet"}
 
 const uberText = "an uber job runs its tasks inside the ApplicationMaster, which never speculates"
+
+// Explain gives the Cause of a finished job. NotLinked then means that nothing
+// in its settings kept it from Understudy.
+func Explain(config *conf.Config, tasks [2]int, uber bool) (Cause, string) {
+	if uber {
+		return Uber, uberText
+	}
+	settings, err := settingsOf(config, tasks[speculator.Reduce] > 0)
+	if err != nil {
+		return NotRead, err.Error()
+	}
+	return explain(tasks, &settings)
+}
 
 func explain(tasks [2]int, settings *jobSettings) (Cause, string) {
 	speculation := settings.speculation()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "understudy",
 		Short:         "Speculative execution for Hadoop MapReduce that is worth leaving on",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -34,7 +36,16 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(confCommand())
 	root.AddCommand(historyCommand())
 	root.AddCommand(serveCommand(), demoCommand(), pauseCommand(), resumeCommand())
+	root.AddCommand(setupCommand(), doctorCommand())
 	return root
+}
+
+// version is what the Go tool read from git when it built the binary.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
 }
 
 func printJSON[T any](w io.Writer, value T) error {
