@@ -3,6 +3,7 @@ package realtest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,14 +79,7 @@ func serve(t *testing.T, c *cluster.Cluster, args ...string) *served {
 func (s *served) start() {
 	t := s.t
 	t.Helper()
-	site := "<configuration>"
-	for key, value := range map[string]string{
-		"understudy.state-dir":   s.dir,
-		"understudy.link.listen": s.plugin.Daemons,
-	} {
-		site += fmt.Sprintf("<property name=%q value=%q/>", key, value)
-	}
-	check(t, os.WriteFile(filepath.Join(s.dir, "understudy-site.xml"), []byte(site+"</configuration>"), 0o600))
+	s.writeSite(nil)
 	log := must(os.Create(filepath.Join(s.dir, "log")))(t)
 	defer log.Close()
 	s.process = exec.Command(must(buildBinary())(t), append([]string{"serve", "--json", "--conf-dir", s.dir}, s.args...)...)
@@ -94,6 +88,20 @@ func (s *served) start() {
 	var serving struct{ Link, Fingerprint string }
 	check(t, json.Unmarshal([]byte(s.awaitLog(`"msg":"serving"`)), &serving))
 	s.plugin.Daemons, s.plugin.Fingerprint = serving.Link, serving.Fingerprint
+}
+
+// writeSite writes understudy-site.xml, with any more properties.
+func (s *served) writeSite(more map[string]string) {
+	properties := map[string]string{
+		"understudy.state-dir":   s.dir,
+		"understudy.link.listen": s.plugin.Daemons,
+	}
+	maps.Copy(properties, more)
+	site := "<configuration>"
+	for key, value := range properties {
+		site += fmt.Sprintf("<property name=%q value=%q/>", key, value)
+	}
+	check(s.t, os.WriteFile(filepath.Join(s.dir, "understudy-site.xml"), []byte(site+"</configuration>"), 0o600))
 }
 
 func (s *served) signal(signal syscall.Signal) { check(s.t, s.process.Process.Signal(signal)) }
