@@ -5,14 +5,24 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
+	"understudy/bridge/levels"
+	"understudy/bridge/recurrence"
 	"understudy/bridge/storage"
 	"understudy/conf"
 )
 
+// A job's whole configuration takes several times as long to read as its history.
+var speculationKeys = conf.NewJobFilter(func(key string) bool {
+	return levels.Reads(key) || strings.HasPrefix(key, "understudy.") || key == conf.SpeculatorClassKey ||
+		slices.Contains(conf.SpeculationKeys, key) || slices.Contains(recurrence.ConfKeys(), key)
+})
+
 // ReadConf reads the job's _conf.xml, gzipped or not, from beside its history
-// file. If there is none, the error wraps fs.ErrNotExist.
+// file: only the keys that bear on speculation, levels and recurrence. If there
+// is none, the error wraps fs.ErrNotExist.
 func ReadConf(client *storage.Client, historyFile storage.Path, jobID string) (*conf.Config, error) {
 	// In a running job's staging folder, both names end in the master's attempt number.
 	stem, _, _ := strings.Cut(historyFile.Base(), ".jhist")
@@ -21,7 +31,7 @@ func ReadConf(client *storage.Client, historyFile storage.Path, jobID string) (*
 			continue
 		}
 		config, err := DecodeFile(client, historyFile.Sibling(name), func(r io.Reader) (*conf.Config, error) {
-			return conf.ReadJob(r, name)
+			return speculationKeys.Read(r, name)
 		})
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
