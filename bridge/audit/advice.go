@@ -27,7 +27,7 @@ func advise(job *Job) []Advice {
 			}
 		}
 	}
-	if job.Wasted >= worthAWord && job.Wasted > job.Saved {
+	if job.Wasted >= worthAWord && job.Wasted > job.Saved && job.UnsafeBackups == 0 {
 		all = append(all, adviseOnWaste(job))
 	}
 	return all
@@ -63,7 +63,7 @@ func adviseOnStragglers(job *Job, p *Phase) Advice {
 	case p.Recoverable < leastDelay:
 		remedy += " An earlier backup would have gained little."
 	case len(p.OptIn) > 0 && p.knownToSuffer():
-		remedy = fmt.Sprintf("Backups would %s, but %s. Only if writing twice does no harm, set %s.", saving, p.Reason, strings.Join(p.OptIn, " and "))
+		remedy += " This output rules out backups, unless writing a row twice does no harm."
 	case len(p.OptIn) > 0:
 		remedy = fmt.Sprintf("If a task can safely run twice, set %s to %s.", strings.Join(p.OptIn, " and "), saving)
 	case job.Plugin:
@@ -91,7 +91,7 @@ func adviseOnSkew(_ *Job, p *Phase) Advice {
 func adviseOnWaste(job *Job) Advice {
 	var keys []string
 	for _, phase := range job.Phases() {
-		if phase.Backups > 0 && phase.Saved == 0 {
+		if phase.Backups > 0 && job.BackupsWon == 0 {
 			keys = append(keys, switchKey(phase.Type)+"=false")
 		}
 	}

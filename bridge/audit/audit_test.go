@@ -142,7 +142,8 @@ func TestRiskToOutputOutranksTimeAndRunsAreGrouped(t *testing.T) {
 	race0(&jobs[2], false)
 	jobs[3].Name = "not yet doubled"
 	jobs[4].Name, jobs[4].Attempts[0].End, jobs[4].Attempts[0].Bytes = "skewed", 501, 900*megabyte
-	jobs[6].Conf = nil
+	jobs[5].Name, jobs[6].Conf = "raced in vain", nil
+	race0(&jobs[5], false)
 	for _, s := range jobs {
 		add(t, audit, s)
 	}
@@ -156,7 +157,7 @@ func TestRiskToOutputOutranksTimeAndRunsAreGrouped(t *testing.T) {
 		}
 		got = append(got, line)
 	}
-	if diff := cmp.Diff([]string{"3 x1 unsafe straggler waste", "4 x1 exposed", "2 x2 straggler", "5 x1 skew"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"3 x1 unsafe straggler", "4 x1 exposed", "2 x2 straggler", "5 x1 skew", "6 x1 straggler waste"}, got); diff != "" {
 		t.Error(diff)
 	}
 	if len(report.Unsafe) != 1 || !strings.Contains(report.Unsafe[0].Why(), "DBOutputFormat") || len(report.Skewed) != 1 {

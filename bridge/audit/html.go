@@ -70,7 +70,7 @@ type column struct {
 }
 
 func trendCharts(r *Report) []chart {
-	if len(r.Trend) < 2 {
+	if len(r.Trend) == 0 {
 		return nil
 	}
 	backups := chart{
@@ -98,11 +98,13 @@ func (c *chart) draw(r *Report, format func(int64) string) {
 		peak = max(peak, c.Lower.value(&p.Tally)+c.Upper.value(&p.Tally))
 	}
 	c.Peak, c.From, c.To = format(peak), periods[0].Start.Format(layout), periods[len(periods)-1].Start.Format(layout)
+	slots := float64(len(periods))
+	width := percent(0.8, max(slots, 10))
 	for i, p := range periods {
 		lower, upper := c.Lower.value(&p.Tally), c.Upper.value(&p.Tally)
 		height := func(value int64) float64 { return percent(float64(value), float64(peak)) }
 		c.Columns = append(c.Columns, column{
-			X: percent(float64(i)+0.1, float64(len(periods))), Width: percent(0.8, float64(len(periods))),
+			X: percent(float64(i)+0.5, slots) - width/2, Width: width,
 			Lower: height(lower), Upper: height(upper), LowerY: height(peak - lower), UpperY: height(peak - lower - upper),
 			Label: fmt.Sprintf("%s, %s: %s %s, %s %s", p.Start.Format(layout), count(p.Jobs, "job"), format(lower), c.Lower.Name, format(upper), c.Upper.Name),
 		})

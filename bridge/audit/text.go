@@ -142,7 +142,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	writeTable(out, "Levels under Understudy", "LEVEL\tCAUSE\tPHASES", r.Levels, func(l LevelCount) string {
 		return fmt.Sprintf("%s\t%s\t%d", l.Level, l.Cause, l.Phases)
 	})
-	writeTable(out, "Latest jobs (--csv and --json list all)", "JOB\tSTATUS\tTIME\tMAPS\tREDUCES\tBACKUPS\tWON\tLEVEL\tNAME", r.Latest, func(j Job) string {
+	writeTable(out, "Latest jobs", "JOB\tSTATUS\tTIME\tMAPS\tREDUCES\tBACKUPS\tWON\tLEVEL\tNAME", r.Latest, func(j Job) string {
 		return fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\t%s", j.ID, j.Ending(), j.Took(), j.Maps, j.Reduces, j.Backups, j.BackupsWon, j.Levels(), short(j.Name))
 	})
 	writeTable(out, "Notes", "", r.Summary.Caveats(), func(caveat string) string { return caveat })
@@ -159,6 +159,7 @@ func (r *Report) writeActions(out io.Writer) {
 			fmt.Fprintf(out, "     %s\n       %s\n", oneLine(advice.Finding), oneLine(advice.Remedy))
 		}
 	}
+	noteMore(out, len(r.Actions))
 }
 
 // Owner says whose job it is, and how many runs the entry stands for.
@@ -207,4 +208,11 @@ func writeTable[T any](out io.Writer, title, header string, rows []T, cells func
 		fmt.Fprintf(table, "  %s\n", cells(row))
 	}
 	_ = table.Flush() // out keeps the error
+	noteMore(out, len(rows))
+}
+
+func noteMore(out io.Writer, rows int) {
+	if rows > shownInTerminal {
+		fmt.Fprintln(out, "  ... --html and --json show more")
+	}
 }

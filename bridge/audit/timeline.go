@@ -12,9 +12,10 @@ const lanesPerPhase = 12
 
 // A timeline is the attempts of a job's most telling tasks, timed from its first attempt.
 type timeline struct {
-	Lanes  []lane
-	Length Millis
-	Tasks  int // in the job
+	Lanes   []lane
+	Length  Millis
+	Tasks   int  // in the job
+	Sampled bool // some are left out
 }
 
 // A lane is one attempt.
@@ -28,7 +29,7 @@ type lane struct {
 }
 
 func newTimeline(job *history.Job, phases [2]*phase) *timeline {
-	t := &timeline{Tasks: len(job.Maps) + len(job.Reduces)}
+	t := &timeline{Tasks: len(job.Maps) + len(job.Reduces), Sampled: max(len(job.Maps), len(job.Reduces)) > lanesPerPhase}
 	origin := job.FirstStart()
 	for _, p := range phases {
 		for _, task := range tellingTasks(job.Tasks(p.taskType)) {

@@ -3,15 +3,19 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"understudy/bridge/audit"
 	"understudy/bridge/storage"
 	"understudy/conf"
 )
+
+const eraseLine = "\r\x1b[K"
 
 type historyFlags struct {
 	confDir           *confDirFlag
@@ -90,8 +94,15 @@ func (f *historyFlags) scan(cmd *cobra.Command, paths []string, rows audit.RowWr
 	done := func() {}
 	defer func() { done() }()
 	scan := audit.Scan{Storage: storage.Options{Hadoop: site.Map()}, Filter: f.filter}
-	scan.OnFound = func(files int) { scan.OnFile, done = benchProgress("reading history", files) }
-	scan.OnProblem = func(problem audit.Problem) { cmd.PrintErrln("warning:", problem) }
+	if rows == nil || !term.IsTerminal(int(os.Stdout.Fd())) { // else the rows would run into the bar
+		scan.OnFound = func(files int) { scan.OnFile, done = benchProgress("reading history", files) }
+	}
+	scan.OnProblem = func(problem audit.Problem) {
+		if term.IsTerminal(int(os.Stderr.Fd())) {
+			cmd.PrintErr(eraseLine)
+		}
+		cmd.PrintErrln("warning:", problem)
+	}
 	if rows != nil {
 		scan.OnJob = rows.WriteJob
 	}
