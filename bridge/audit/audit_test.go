@@ -33,8 +33,8 @@ func evenJob(number, tasks int, settings map[string]string) script {
 	return s
 }
 
-// race ends map 0 with a backup from second 70 to 130. Whichever loses has read a quarter.
-func race0(s *script, backupWins bool) {
+// raceMapZero ends map 0 with a backup from second 70 to 130. Whichever loses has read a quarter.
+func raceMapZero(s *script, backupWins bool) {
 	first, backup := &s.Attempts[0], attempt{Number: 1, Node: "spare", Start: 70, End: 130, Bytes: 100 * megabyte, Avataar: "SPECULATIVE"}
 	first.End = 130
 	if backupWins {
@@ -65,6 +65,12 @@ func TestTimeIsChargedToItsCause(t *testing.T) {
 			s.Attempts = append(s.Attempts, attempt{Reduce: true, Task: task, Node: "r", Start: 10 + 15*task, Shuffled: 65, End: end, Bytes: megabyte})
 		}
 	}
+	hang := func(diagnostics string) func(*script) {
+		return func(s *script) {
+			s.Attempts[0].Status, s.Attempts[0].End, s.Attempts[0].Error = "FAILED", 620, diagnostics
+			s.Attempts = append(s.Attempts, attempt{Number: 1, Node: "n1", Start: 621, End: 681, Bytes: 100 * megabyte})
+		}
+	}
 	for name, c := range map[string]struct {
 		settings map[string]string
 		change   func(*script)
@@ -87,13 +93,11 @@ func TestTimeIsChargedToItsCause(t *testing.T) {
 			s.Attempts[0].Status, s.Attempts[0].End = "KILLED", 50
 			s.Attempts = append(s.Attempts, attempt{Number: 1, Node: "n1", Start: 110, End: 170, Bytes: 100 * megabyte})
 		}, seconds{}},
-		"a hang until the time-out is": {nil, func(s *script) {
-			s.Attempts[0].Status, s.Attempts[0].End, s.Attempts[0].Error = "FAILED", 620, "AttemptID:x Timed out after 600 secs"
-			s.Attempts = append(s.Attempts, attempt{Number: 1, Node: "n1", Start: 621, End: 681, Bytes: 100 * megabyte})
-		}, seconds{Straggler: 620}},
+		"a hang on Hadoop 2":   {nil, hang("AttemptID:x Timed out after 600 secs"), seconds{Straggler: 620}},
+		"a hang on Hadoop 3.4": {nil, hang("AttemptID:x task timeout set: 600s, taskTimedOut: true;"), seconds{Straggler: 620}},
 		// A quarter in 129 s leaves 387 s.
-		"a backup that wins":           {nil, func(s *script) { race0(s, true) }, seconds{Straggler: 69, Overtaken: 129, Saved: 387}},
-		"a backup that loses":          {nil, func(s *script) { race0(s, false) }, seconds{Straggler: 69, Wasted: 60}},
+		"a backup that wins":           {nil, func(s *script) { raceMapZero(s, true) }, seconds{Straggler: 69, Overtaken: 129, Saved: 387}},
+		"a backup that loses":          {nil, func(s *script) { raceMapZero(s, false) }, seconds{Straggler: 69, Wasted: 60}},
 		"waiting for maps is not slow": {nil, func(s *script) { reduces(s, 81, 81, 81, 81) }, seconds{}},
 		"a slow reduce":                {nil, func(s *script) { reduces(s, 81, 81, 81, 181) }, seconds{Straggler: 100}},
 		// A backup from second 61 would end at 121.
@@ -139,11 +143,11 @@ func TestRiskToOutputOutranksTimeAndRunsAreGrouped(t *testing.T) {
 	audit := New(false)
 	jobs := []script{evenJob(1, 4, nil), evenJob(2, 4, nil), evenJob(3, 4, database), evenJob(4, 4, database), evenJob(5, 4, nil), evenJob(6, 4, nil), evenJob(7, 4, nil)}
 	jobs[0].Attempts[0].End, jobs[1].Attempts[0].End = 301, 401
-	race0(&jobs[2], false)
+	raceMapZero(&jobs[2], false)
 	jobs[3].Name = "not yet doubled"
 	jobs[4].Name, jobs[4].Attempts[0].End, jobs[4].Attempts[0].Bytes = "skewed", 501, 900*megabyte
 	jobs[5].Name, jobs[6].Conf = "raced in vain", nil
-	race0(&jobs[5], false)
+	raceMapZero(&jobs[5], false)
 	for _, s := range jobs {
 		add(t, audit, s)
 	}
@@ -170,7 +174,7 @@ func TestRiskToOutputOutranksTimeAndRunsAreGrouped(t *testing.T) {
 
 func TestBackupOfAMapThatOnlyFeedsTheShuffleIsSafe(t *testing.T) {
 	s := evenJob(1, 4, database)
-	race0(&s, true)
+	raceMapZero(&s, true)
 	s.Attempts = append(s.Attempts, attempt{Reduce: true, Node: "r", Start: 131, End: 140})
 	if job := add(t, New(false), s); job.UnsafeBackups != 0 || job.Levels() != "full/none" {
 		t.Errorf("levels %s, %d unsafe backups", job.Levels(), job.UnsafeBackups)

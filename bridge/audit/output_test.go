@@ -46,7 +46,7 @@ func saveJobsNamed(t *testing.T, name string) (folder string) {
 		s.Name, s.User, s.Queue, s.Finish = name, name, name, 4000*(number+1)
 		s.Attempts[1].End, s.Attempts[1].Node = 901, name
 		s.Attempts[2].End, s.Attempts[2].Bytes = 301, 500*megabyte
-		race0(&s, true)
+		raceMapZero(&s, true)
 		s.Save(t, folder)
 	}
 	historytest.WriteFile(t, filepath.Join(folder, "bad.jhist"), []byte(name))

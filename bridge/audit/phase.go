@@ -2,7 +2,6 @@ package audit
 
 import (
 	"slices"
-	"strings"
 
 	"understudy/bridge/history"
 )
@@ -70,7 +69,7 @@ func (r race) overtook(a *history.Attempt) bool {
 	if a == r.winner || a.Start == 0 || a.Start > r.winner.Start {
 		return false
 	}
-	return a.LostRace || r.winner.Backup && a.Finish > r.winner.Start || strings.Contains(a.Diagnostic, "Timed out after")
+	return a.LostRace || r.winner.Backup && a.Finish > r.winner.Start || a.TimedOut
 }
 
 // workStart leaves out a reduce's wait for maps.

@@ -109,6 +109,8 @@ func (b *builder) applyToAttempt(action string, r *record) error {
 	default:
 		a.Status = failedOrKilled(r.Status)
 		a.winner, a.LostRace = raceWinner(r.Error)
+		// Older releases use the first wording.
+		a.TimedOut = strings.Contains(r.Error, " Timed out after ") || strings.Contains(r.Error, " task timeout set: ")
 		a.Diagnostic = clip(r.Error, maxDiagnosticBytes)
 	}
 	a.Finish, a.Counters = timestamp(r.Finish), r.Counters.pick(taskType)

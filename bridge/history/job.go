@@ -139,6 +139,8 @@ type Attempt struct {
 	Backup bool
 	// LostRace is set if Hadoop killed it because another attempt finished first.
 	LostRace bool
+	// TimedOut is set if Hadoop failed it for sending no progress.
+	TimedOut bool
 
 	Node, Rack string // Node is a host name, empty if the attempt never had a container
 	Locality   string // NODE_LOCAL, RACK_LOCAL, OFF_SWITCH, or empty in old files
