@@ -5,25 +5,31 @@ PREFIX ?= /usr/local
 build: need-go
 	go build -o bin/understudy ./cmd/understudy
 
-demo: build need-java
+demo: need-java build
 	bin/understudy demo
 
-# One package at a time: the tests on real Hadoop need the machine to themselves.
+# The tests on real Hadoop come last and alone: they need the machine to themselves.
 test: need-go need-java
-	@echo "The first run downloads Hadoop's jars. The tests on real Hadoop then take about ten minutes."
+	@echo "The first run downloads Hadoop's jars, and then takes as long as any other: about 15 minutes."
 	go test $$(go list ./... | grep -v /bench/realtest)
-	go test -timeout 40m -v ./bench/realtest
+	cd bench/realtest && go test -v -timeout 60m -parallel 3
 
 test-all: test
-	go test -timeout 4h -v -run Long ./bench/realtest -long
+	cd bench/realtest && go test -v -timeout 4h -parallel 3 -long
 
 lint: need-go need-java
 	go vet ./...
 	go tool -modfile=.ci/tools.mod golangci-lint run
 	.ci/lint-java
 
+install: need-java build
+	packaging/stage bin/understudy "$(DESTDIR)$(PREFIX)" "$(PREFIX)"
+
+dist: need-java build
+	packaging/dist
+
 need-go:
-	@command -v go >/dev/null || { echo "Go is missing: install Go 1.26 or later, from https://go.dev/dl" >&2; exit 1; }
+	@command -v go >/dev/null || { echo "Go is missing: install Go 1.26 or later" >&2; exit 1; }
 
 need-java:
 	@command -v "$${JAVA_HOME:+$$JAVA_HOME/bin/}javac" >/dev/null || { echo "A JDK is missing: install JDK 17, or set JAVA_HOME" >&2; exit 1; }
