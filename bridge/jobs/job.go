@@ -24,6 +24,7 @@ var (
 type Job struct {
 	registry *Registry
 	info     Info
+	acl      ViewACL
 	opened   time.Time
 	log      *slog.Logger
 	recorder Recorder
@@ -31,8 +32,10 @@ type Job struct {
 	// These are under the registry's lock.
 	engine    *speculator.Job // nil once closed
 	ledger    ledger
-	slots     int           // the most attempts that have had containers at once
-	now       time.Duration // the job's clock at its latest decision
+	recent    recent
+	last      [2]PhaseSummary // as the job closed
+	slots     int             // the most attempts that have had containers at once
+	now       time.Duration   // the job's clock at its latest decision
 	decidedAt time.Time
 	hasShown  bool // a request was shown and not sent
 
@@ -82,8 +85,12 @@ func (j *Job) observe(reports []speculator.Report) error {
 	r.totals.Reports += uint64(len(reports))
 	for i := range reports {
 		report := &reports[i]
+		raced := j.raced(report)
 		if !j.engine.Observe(report) {
 			continue
+		}
+		if report.State.Ended() {
+			j.recent.noteEnd(report, raced)
 		}
 		if report.Backup {
 			j.follow(report)
@@ -146,6 +153,7 @@ func (j *Job) decide(now time.Duration) (Decision, error) {
 		case !acting:
 			r.totals.Shown[verdict.Action]++
 			j.hasShown = true
+			j.recent.noteShown(verdict, now)
 		case len(j.requests) == MaxRequests:
 			j.engine.Refused(verdict.Attempt, verdict.Action, now)
 		default:
@@ -154,6 +162,7 @@ func (j *Job) decide(now time.Duration) (Decision, error) {
 			j.ledger.noteRequest(verdict)
 		}
 	}
+	j.weighOptIns()
 	return Decision{Acting: acting, Requests: j.requests, Nodes: r.cluster.Nodes}, nil
 }
 

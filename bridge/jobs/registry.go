@@ -100,7 +100,7 @@ func (r *Registry) Linked(id string) bool {
 // displaces a link. The caller must Close the job.
 func (r *Registry) Open(info Info) (*Job, error) {
 	spec, settingsErr := info.spec()
-	job := &Job{registry: r, info: info, opened: time.Now(), log: r.log.With("job", info.ID)}
+	job := &Job{registry: r, info: info, acl: info.viewACL(), opened: time.Now(), log: r.log.With("job", info.ID)}
 	if err := r.install(job, spec); err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (r *Registry) install(job *Job, spec speculator.Spec) error {
 	if err != nil {
 		return err
 	}
-	job.engine = engine
+	job.engine, job.recent = engine, newRecent(job.info.tasks())
 	job.info.Sizes, job.info.Settings = nil, nil // a closed job is kept, and must be small
 	if old != nil {
 		job.ledger, old.ledger = old.ledger, ledger{}
@@ -150,7 +150,7 @@ func (r *Registry) install(job *Job, spec speculator.Spec) error {
 
 // retire drops an open job's engine, and keeps the rest for a while.
 func (r *Registry) retire(job *Job) {
-	job.engine = nil
+	job.last, job.engine = job.phases(), nil
 	r.totals.Jobs[job.info.Source]--
 	r.totals.Tasks -= job.info.tasks()
 	r.totals.slots -= job.slots
