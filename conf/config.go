@@ -140,6 +140,17 @@ func (c *Config) Origin(key string) Origin { return c.values[currentName(trim(ke
 // Get is Hadoop's getTrimmed: the value with ${} expanded. It fails where
 // Hadoop throws, on variables that never finish expanding.
 func (c *Config) Get(key string) (text string, ok bool, err error) {
+	text, ok, err = c.expanded(key)
+	return trim(text), ok, err
+}
+
+// Untrimmed is Lookup for an ACL, in which a leading space has meaning.
+func (c *Config) Untrimmed(key string) (string, bool) {
+	text, ok, _ := c.expanded(key)
+	return text, ok
+}
+
+func (c *Config) expanded(key string) (text string, ok bool, err error) {
 	v := c.values[currentName(trim(key))]
 	if !v.set {
 		return "", false, nil
@@ -149,7 +160,7 @@ func (c *Config) Get(key string) (text string, ok bool, err error) {
 		text, err = v.text, fmt.Errorf("%s: %s: %w", v.origin, key, err)
 	}
 	// A copy, or one kept value would hold its whole file in memory.
-	return strings.Clone(trim(text)), true, err
+	return strings.Clone(text), true, err
 }
 
 // Lookup is Get for callers that cannot fail: a value that cannot be expanded

@@ -18,6 +18,7 @@ type Settings struct {
 	YARN     YARNSettings
 	History  HistorySettings
 	Watch    WatchSettings
+	Web      WebSettings
 	Job      JobSettings
 
 	Kerberos KerberosSettings
@@ -116,6 +117,13 @@ var settingTable = []setting{
 	define(keyPrincipal, "", anyText, func(s *Settings) *string { return &s.Kerberos.Principal }),
 	define(keyKrb5Conf, "", anyText, func(s *Settings) *string { return &s.Kerberos.Config }),
 	define(CAFileKey, "", anyText, func(s *Settings) *string { return &s.CAFile }),
+
+	define("understudy.web.enabled", "true", parseBool, func(s *Settings) *bool { return &s.Web.Enabled }),
+	define("understudy.web.listen", "127.0.0.1:8766", listenAddress, func(s *Settings) *string { return &s.Web.Listen }),
+	define("understudy.web.sign-in", "auto", oneOf("auto", "always"), func(s *Settings) *string { return &s.Web.SignIn }),
+	define("understudy.web.certificate", "", absolutePath, func(s *Settings) *string { return &s.Web.Certificate }),
+	define("understudy.web.token-file", "", absolutePath, func(s *Settings) *string { return &s.Web.TokenFile }),
+	define("understudy.web.keytab", "", absolutePath, func(s *Settings) *string { return &s.Web.Keytab }),
 
 	define(DaemonsKey, "127.0.0.1:8765", addressList,
 		func(s *Settings) *[]string { return &s.Job.Daemons }),

@@ -2,7 +2,7 @@ package conf
 
 import "strings"
 
-// Hadoop's keys for who may see a job. An ACL's leading space has meaning, so read one with Get.
+// Hadoop's keys for who may see a job.
 const (
 	ACLsEnabledKey = "mapreduce.cluster.acls.enabled"
 	ViewACLKey     = "mapreduce.job.acl-view-job"

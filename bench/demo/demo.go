@@ -76,6 +76,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return Result{}, err
 	}
 	defer r.Stop()
+	fmt.Fprintf(out, "Dashboard: %s\n", r.WebAddress())
 	helped, err := runJob(ctx, c, r.Plugin.Attach(job), out)
 	if err != nil {
 		return Result{}, err

@@ -79,7 +79,7 @@ func Start(ctx context.Context, c *cluster.Cluster, options Options) (*Rig, erro
 	if settings.StateDir, err = os.MkdirTemp(c.Dir, "understudy-"); err != nil {
 		return nil, err
 	}
-	settings.Link.Listen = "127.0.0.1:0"
+	settings.Link.Listen, settings.Web.Listen = "127.0.0.1:0", "127.0.0.1:0"
 	if options.Adjust != nil {
 		options.Adjust(&settings)
 	}

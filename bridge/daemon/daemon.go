@@ -14,6 +14,7 @@ import (
 	"understudy/bridge/jobs"
 	"understudy/bridge/link"
 	"understudy/bridge/watch"
+	"understudy/bridge/web"
 	"understudy/bridge/yarn"
 	"understudy/conf"
 	"understudy/speculator"
@@ -40,6 +41,7 @@ type Daemon struct {
 	settings atomic.Pointer[conf.Settings]
 	links    *link.Server
 	listener net.Listener
+	web      *web.Server // nil if it is turned off
 	// services each run until their context ends, and no failure ends one sooner.
 	services []func(ctx context.Context)
 
@@ -77,6 +79,10 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 
 	if d.listener, err = net.Listen("tcp", settings.Link.Listen); err != nil {
 		return nil, fmt.Errorf("understudy.link.listen: %w", err)
+	}
+	if err := d.addWeb(site, settings); err != nil {
+		d.listener.Close()
+		return nil, err
 	}
 	return d, nil
 }

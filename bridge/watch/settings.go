@@ -54,6 +54,9 @@ func settingsOf(config *conf.Config, hasReduces bool) (jobSettings, error) {
 			continue
 		}
 		value, _ := config.Lookup(key)
+		if key == conf.ViewACLKey {
+			value, _ = config.Untrimmed(key)
+		}
 		if keysRead, bytesRead = keysRead+1, bytesRead+len(value); keysRead > maxKeysRead || bytesRead > maxBytesRead {
 			return jobSettings{}, fmt.Errorf("the settings that bear on speculation pass the limit of %d keys or %d MiB", maxKeysRead, maxBytesRead>>20)
 		}

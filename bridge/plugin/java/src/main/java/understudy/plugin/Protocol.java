@@ -201,7 +201,9 @@ final class Protocol {
   private static Map<String, String> sharedSettings(JobFacts facts) {
     Map<String, String> settings = new LinkedHashMap<>();
     for (String key : Resources.read("shared.keys").split("\\s+")) {
-      String value = facts.conf.getTrimmed(key);
+      // An ACL that starts with a space names groups, not users.
+      boolean isAcl = key.equals("mapreduce.job.acl-view-job");
+      String value = isAcl ? facts.conf.get(key) : facts.conf.getTrimmed(key);
       if (value != null) {
         settings.put(key, value);
       }
