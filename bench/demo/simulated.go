@@ -80,8 +80,8 @@ func Simulate(ctx context.Context, options SimulatedOptions) (SimulatedResult, e
 		ctx, cancel = context.WithTimeout(ctx, options.Duration)
 		defer cancel()
 	}
-	fmt.Fprintf(options.Progress, "The real daemon, on a simulated cluster of %d nodes, %d of them slow. Ctrl-C stops it.\n",
-		simulatedCluster.Nodes, len(simulatedCluster.SlowNodes))
+	fmt.Fprintf(options.Progress, "The real daemon, on a simulated cluster of %d nodes, %d of them slow. Ctrl-C stops it.\nDashboard: %s\n",
+		simulatedCluster.Nodes, len(simulatedCluster.SlowNodes), d.WebAddress())
 
 	began := time.Now()
 	linked := keepJobsRunning(ctx, c, d, options)

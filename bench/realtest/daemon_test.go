@@ -94,7 +94,8 @@ func (s *served) start() {
 func (s *served) writeSite(more map[string]string) {
 	properties := map[string]string{
 		"understudy.state-dir":   s.dir,
-		"understudy.link.listen": s.plugin.Daemons, "understudy.web.listen": "127.0.0.1:0",
+		"understudy.link.listen": s.plugin.Daemons,
+		"understudy.web.listen":  "127.0.0.1:0",
 	}
 	maps.Copy(properties, more)
 	site := "<configuration>"

@@ -62,6 +62,7 @@ func (c *Cluster) WriteSite(dir string, more map[string]string) error {
 		"yarn.resourcemanager.webapp.address": c.address,
 		"understudy.state-dir":                dir,
 		"understudy.link.listen":              "127.0.0.1:0",
+		"understudy.web.listen":               "127.0.0.1:0",
 		"understudy.link.max-per-host":        "20000", // every AM is on this host
 		"understudy.history.enabled":          "false", // there is no HDFS
 		"understudy.watch.enabled":            "false", // nor a web proxy

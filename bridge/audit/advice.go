@@ -40,7 +40,7 @@ func exposed(job *Job, p *Phase) bool {
 
 func adviseOnOutput(job *Job, p *Phase) Advice {
 	stop := fmt.Sprintf("%s=false, or run the job under Understudy's plugin", switchKey(p.Type))
-	ran := fmt.Sprintf("%s ran, though %s.", count(p.Backups, p.Type.String()+" backup"), p.Reason)
+	ran := fmt.Sprintf("%s ran, though %s.", Count(p.Backups, p.Type.String()+" backup"), p.Reason)
 	switch {
 	case p.Backups > 0 && p.knownToSuffer():
 		return Advice{"unsafe", ran, "Check the output for rows written twice. Set " + stop + "."}
@@ -102,10 +102,11 @@ func adviseOnWaste(job *Job) Advice {
 	if len(keys) > 0 {
 		remedy += " If backups never win, set " + strings.Join(keys, " and ") + "."
 	}
-	return Advice{"waste", fmt.Sprintf("%d of %s lost, wasting %s of containers' time.", job.BackupsLost, count(job.Backups, "backup"), job.Wasted), remedy}
+	return Advice{"waste", fmt.Sprintf("%d of %s lost, wasting %s of containers' time.", job.BackupsLost, Count(job.Backups, "backup"), job.Wasted), remedy}
 }
 
-func count(n int, noun string) string {
+// Count gives a number with its noun, such as "2 jobs".
+func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -20,13 +20,14 @@ const (
 var (
 	//go:embed report.html
 	pageText string
+	// Style is the report's style sheet, on which the dashboard's builds.
 	//go:embed report.css
-	styleText string
+	Style string
 )
 
 var page = template.Must(template.New("report").Funcs(template.FuncMap{
-	"line": oneLine, "short": short,
-	"style":   func() template.CSS { return template.CSS(styleText) },
+	"line": OneLine, "short": Short,
+	"style":   func() template.CSS { return template.CSS(Style) },
 	"date":    func(t time.Time) string { return formatTime(t, minuteLayout) },
 	"percent": func(part, whole Millis) float64 { return percent(float64(part), float64(whole)) },
 	"minus":   func(a, b Millis) Millis { return a - b },
@@ -42,6 +43,9 @@ var page = template.Must(template.New("report").Funcs(template.FuncMap{
 // WriteHTML writes the report as one page with no script, that fetches nothing.
 // Whoever serves it must allow its inline style sheet.
 func (r *Report) WriteHTML(w io.Writer) error { return page.Execute(w, r) }
+
+// WriteBody writes what is inside the page's main element, for a page that has Style.
+func (r *Report) WriteBody(w io.Writer) error { return page.ExecuteTemplate(w, "body", r) }
 
 func percent(part, whole float64) float64 {
 	if whole == 0 {
@@ -106,7 +110,7 @@ func (c *chart) draw(r *Report, format func(int64) string) {
 		c.Columns = append(c.Columns, column{
 			X: percent(float64(i)+0.5, slots) - width/2, Width: width,
 			Lower: height(lower), Upper: height(upper), LowerY: height(peak - lower), UpperY: height(peak - lower - upper),
-			Label: fmt.Sprintf("%s, %s: %s %s, %s %s", p.Start.Format(layout), count(p.Jobs, "job"), format(lower), c.Lower.Name, format(upper), c.Upper.Name),
+			Label: fmt.Sprintf("%s, %s: %s %s, %s %s", p.Start.Format(layout), Count(p.Jobs, "job"), format(lower), c.Lower.Name, format(upper), c.Upper.Name),
 		})
 	}
 }

@@ -86,7 +86,7 @@ func (s *Summary) verdict() string {
 	case s.Backups == 0:
 		text = "No backup ran."
 	case s.Saved == 0:
-		text = fmt.Sprintf("Speculation did not help: %s ran, shortened no job, and wasted %s of containers' time.", count(s.Backups, "backup"), s.Wasted)
+		text = fmt.Sprintf("Speculation did not help: %s ran, shortened no job, and wasted %s of containers' time.", Count(s.Backups, "backup"), s.Wasted)
 	default:
 		text = fmt.Sprintf("Speculation shortened jobs by an estimated %s, and wasted %s of containers' time.", s.Saved, s.Wasted)
 	}
@@ -94,7 +94,7 @@ func (s *Summary) verdict() string {
 		text += fmt.Sprintf(" Stragglers cost jobs %s.", s.StragglerLoss)
 	}
 	if s.UnsafeJobs > 0 {
-		text = fmt.Sprintf("%s ran backups whose output may not be safe to write twice. %s", count(s.UnsafeJobs, "job"), text)
+		text = fmt.Sprintf("%s ran backups whose output may not be safe to write twice. %s", Count(s.UnsafeJobs, "job"), text)
 	}
 	return text
 }
@@ -112,7 +112,7 @@ type Problem struct {
 	Cause string `json:"cause"`
 }
 
-func (p Problem) String() string { return oneLine(p.File + ": " + p.Cause) }
+func (p Problem) String() string { return OneLine(p.File + ": " + p.Cause) }
 
 // A Period adds up the jobs that ended in one hour or day.
 type Period struct {

@@ -105,7 +105,7 @@ func formatTime(t time.Time, layout string) string {
 var formulaStart = regexp.MustCompile(`(^|;)([ "]*[-=+@])`)
 
 // textCell keeps a spreadsheet from running a user's text as a formula.
-func textCell(text string) string { return formulaStart.ReplaceAllString(oneLine(text), "$1'$2") }
+func textCell(text string) string { return formulaStart.ReplaceAllString(OneLine(text), "$1'$2") }
 
 type csvWriter struct{ out *csv.Writer }
 

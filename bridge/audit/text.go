@@ -17,9 +17,9 @@ const (
 	minuteLayout    = "2006-01-02 15:04"
 )
 
-// oneLine makes a user's text safe to show. Each run of white space becomes a
+// OneLine makes a user's text safe to show. Each run of white space becomes a
 // space, and what could move a cursor or reorder a line is spelt as an escape.
-func oneLine(text string) string {
+func OneLine(text string) string {
 	var line strings.Builder
 	for _, r := range strings.Join(strings.Fields(text), " ") {
 		if unicode.IsPrint(r) {
@@ -31,19 +31,20 @@ func oneLine(text string) string {
 	return line.String()
 }
 
-func short(text string) string {
-	if runes := []rune(oneLine(text)); len(runes) > nameWidth {
+// Short is OneLine, cut to fit a table's cell.
+func Short(text string) string {
+	if runes := []rune(OneLine(text)); len(runes) > nameWidth {
 		return string(runes[:nameWidth-1]) + "…"
 	}
-	return oneLine(text)
+	return OneLine(text)
 }
 
 // Scope says how many jobs the summary covers, and when they ended.
 func (s Summary) Scope() string {
 	if s.First.IsZero() {
-		return count(s.Jobs, "job")
+		return Count(s.Jobs, "job")
 	}
-	return fmt.Sprintf("%s that ended from %s to %s UTC", count(s.Jobs, "job"), s.First.Format(minuteLayout), s.Last.Format(minuteLayout))
+	return fmt.Sprintf("%s that ended from %s to %s UTC", Count(s.Jobs, "job"), s.First.Format(minuteLayout), s.Last.Format(minuteLayout))
 }
 
 // Caveats lists what the summary leaves out.
@@ -58,7 +59,7 @@ func (s Summary) Caveats() (caveats []string) {
 		{s.Copies, "file", "left out because another holds the same job."},
 	} {
 		if c.n > 0 {
-			caveats = append(caveats, count(c.n, c.noun)+" "+c.text)
+			caveats = append(caveats, Count(c.n, c.noun)+" "+c.text)
 		}
 	}
 	return caveats
@@ -75,8 +76,8 @@ func (s Summary) Figures() []Figure {
 		{"Container-hours wasted", fmt.Sprintf("%.2f", s.Wasted.Hours()), fmt.Sprintf("%.1f%% of %.2f, by backups that lost", share(s.Wasted, s.Container), s.Container.Hours())},
 		{"Time saved (estimate)", s.Saved.String(), "by backups that won"},
 		{"Time lost to stragglers", s.StragglerLoss.String(), fmt.Sprintf("%.1f%% of the jobs' time", share(s.StragglerLoss, s.Wall))},
-		{"Time lost to skew", s.SkewLoss.String(), count(s.SkewedJobs, "skewed job")},
-		{"Unsafe backups", strconv.Itoa(s.UnsafeBackups), "in " + count(s.UnsafeJobs, "job")},
+		{"Time lost to skew", s.SkewLoss.String(), Count(s.SkewedJobs, "skewed job")},
+		{"Unsafe backups", strconv.Itoa(s.UnsafeBackups), "in " + Count(s.UnsafeJobs, "job")},
 		{"Opt-ins would save (estimate)", s.OptInSaving.String(), "where no backup is allowed"},
 	}
 }
@@ -112,7 +113,7 @@ func (e Entry) OptIn() string {
 }
 
 func (e Entry) ofPhases(of func(*Phase) []string) string {
-	return oneLine(strings.Join(slices.Compact(slices.Concat(of(&e.Worst.Map), of(&e.Worst.Reduce))), "; "))
+	return OneLine(strings.Join(slices.Compact(slices.Concat(of(&e.Worst.Map), of(&e.Worst.Reduce))), "; "))
 }
 
 // WriteText writes the report for a terminal.
@@ -127,7 +128,7 @@ func (r *Report) WriteText(w io.Writer) error {
 
 	entries := func(title, header string, list []Entry, cells func(Entry) string) {
 		writeTable(out, title, "JOB\tNAME\tRUNS\t"+header, list, func(e Entry) string {
-			return fmt.Sprintf("%s\t%s\t%d\t%s", e.Worst.ID, short(e.Worst.Name), e.Runs, cells(e))
+			return fmt.Sprintf("%s\t%s\t%d\t%s", e.Worst.ID, Short(e.Worst.Name), e.Runs, cells(e))
 		})
 	}
 	entries("Backups into output that is unsafe, or not known to be safe, to write twice", "BACKUPS\tWHY", r.Unsafe,
@@ -137,13 +138,13 @@ func (r *Report) WriteText(w io.Writer) error {
 	entries("What an opt-in would save", "ESTIMATE\tIF IT IS SAFE, SET", r.OptIns,
 		func(e Entry) string { return fmt.Sprintf("%s\t%s", e.Total.OptInSaving, e.OptIn()) })
 	writeTable(out, "Slowest nodes, against their peers in the same jobs", "NODE\tTIME\tATTEMPTS\tJOBS\tSTRAGGLERS\tVERDICT", r.SlowNodes, func(n Node) string {
-		return fmt.Sprintf("%s\t%.2fx\t%d\t%d\t%d\t%s", short(n.Host), n.Slowness, n.Attempts, n.Jobs, n.Stragglers, n.Verdict())
+		return fmt.Sprintf("%s\t%.2fx\t%d\t%d\t%d\t%s", Short(n.Host), n.Slowness, n.Attempts, n.Jobs, n.Stragglers, n.Verdict())
 	})
 	writeTable(out, "Levels under Understudy", "LEVEL\tCAUSE\tPHASES", r.Levels, func(l LevelCount) string {
 		return fmt.Sprintf("%s\t%s\t%d", l.Level, l.Cause, l.Phases)
 	})
 	writeTable(out, "Latest jobs", "JOB\tSTATUS\tTIME\tMAPS\tREDUCES\tBACKUPS\tWON\tLEVEL\tNAME", r.Latest, func(j Job) string {
-		return fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\t%s", j.ID, j.Ending(), j.Took(), j.Maps, j.Reduces, j.Backups, j.BackupsWon, j.Levels(), short(j.Name))
+		return fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\t%s", j.ID, j.Ending(), j.Took(), j.Maps, j.Reduces, j.Backups, j.BackupsWon, j.Levels(), Short(j.Name))
 	})
 	writeTable(out, "Notes", "", r.Summary.Caveats(), func(caveat string) string { return caveat })
 	return out.Flush()
@@ -154,9 +155,9 @@ func (r *Report) writeActions(out io.Writer) {
 		fmt.Fprint(out, "\nJobs most worth acting on\n")
 	}
 	for i, e := range r.Actions[:min(len(r.Actions), shownInTerminal)] {
-		fmt.Fprintf(out, "%3d. %s  %s  (%s)\n", i+1, e.Worst.ID, short(e.Worst.Name), e.Owner())
+		fmt.Fprintf(out, "%3d. %s  %s  (%s)\n", i+1, e.Worst.ID, Short(e.Worst.Name), e.Owner())
 		for _, advice := range e.Advice {
-			fmt.Fprintf(out, "     %s\n       %s\n", oneLine(advice.Finding), oneLine(advice.Remedy))
+			fmt.Fprintf(out, "     %s\n       %s\n", OneLine(advice.Finding), OneLine(advice.Remedy))
 		}
 	}
 	noteMore(out, len(r.Actions))
@@ -164,7 +165,7 @@ func (r *Report) writeActions(out io.Writer) {
 
 // Owner says whose job it is, and how many runs the entry stands for.
 func (e Entry) Owner() string {
-	text := fmt.Sprintf("user %s, queue %s", short(e.Worst.User), short(e.Worst.Queue))
+	text := fmt.Sprintf("user %s, queue %s", Short(e.Worst.User), Short(e.Worst.Queue))
 	if e.Runs > 1 {
 		text += fmt.Sprintf("; the worst of %d runs that lost %s in all", e.Runs, e.Total.StragglerLoss+e.Total.SkewLoss)
 	}
@@ -174,9 +175,9 @@ func (e Entry) Owner() string {
 // Ending is the job's status, marked if its file is incomplete.
 func (j Job) Ending() string {
 	if j.Incomplete {
-		return short(j.Status) + " (incomplete)"
+		return Short(j.Status) + " (incomplete)"
 	}
-	return short(j.Status)
+	return Short(j.Status)
 }
 
 // Took is the job's time, or a dash if that is unknown.

@@ -60,7 +60,7 @@ func resourceManager(t *testing.T) *httptest.Server {
 
 func testSettings(t *testing.T) conf.Settings {
 	settings := conf.DefaultSettings()
-	settings.StateDir, settings.Link.Listen = t.TempDir(), "127.0.0.1:0"
+	settings.StateDir, settings.Link.Listen, settings.Web.Listen = t.TempDir(), "127.0.0.1:0", "127.0.0.1:0"
 	settings.History.Enabled, settings.Watch.Enabled = false, false
 	return settings
 }

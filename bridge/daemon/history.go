@@ -28,5 +28,7 @@ func (d *Daemon) historyService(site *conf.Config, settings conf.HistorySettings
 
 func (d *Daemon) learn(job *history.Job, config *conf.Config) {
 	d.Jobs.Learn(job.ForEngine(config, d.Jobs.Node))
-	d.Audit.Add(audit.Examine(job, config))
+	if d.web == nil || d.web.MayAudit(config) {
+		d.Audit.Add(audit.Examine(job, config))
+	}
 }

@@ -44,6 +44,7 @@ func serveHistory(t *testing.T, root string) (d *Daemon, log historyLog, stop fu
 		"mapreduce.jobhistory.intermediate-done-dir": root + "/new", "mapreduce.jobhistory.done-dir": root + "/done",
 	}, "site")
 	settings := conf.DefaultSettings()
+	settings.Web.Listen = "127.0.0.1:0"
 	settings.Link.Listen, settings.StateDir = "127.0.0.1:0", filepath.Join(t.TempDir(), "state")
 	settings.History.PollInterval, settings.History.Window = time.Millisecond, time.Since(time.UnixMilli(historytest.Epoch))+time.Hour
 	log = make(historyLog, 1000)

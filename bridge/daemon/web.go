@@ -17,7 +17,7 @@ func (d *Daemon) addWeb(site *conf.Config, settings conf.Settings) (err error) {
 	if !settings.Web.Enabled {
 		return nil
 	}
-	sources := web.Sources{Jobs: d.Jobs, Cluster: d.YARN.Snapshot, Watch: d.Watch, Daemon: func() web.DaemonState {
+	sources := web.Sources{Jobs: d.Jobs, Cluster: d.YARN.Snapshot, Watch: d.Watch, Audit: d.Audit, Daemon: func() web.DaemonState {
 		return web.DaemonState{Policy: d.Settings().Policy, DryRun: d.options.DryRun, Paused: d.Paused(), LinksRefused: d.LinksRefused()}
 	}}
 	if d.web, err = web.New(site, settings, sources, d.options.Log); err != nil {

@@ -132,5 +132,5 @@ func (s *Server) history(_ *http.Request, who viewer) (*audit.Report, error) {
 	if !s.gate.rules.isAdmin(who) {
 		return nil, refusal{http.StatusForbidden, "the audit names every user's jobs, so only the cluster's administrators may see it"}
 	}
-	return s.audit.Report(), nil
+	return s.sources.Audit.Report(), nil
 }

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/net/netutil"
 
 	"understudy/bridge/audit"
-	"understudy/bridge/history"
 	"understudy/bridge/jobs"
 	"understudy/bridge/watch"
 	"understudy/bridge/yarn"
@@ -35,6 +34,7 @@ type Sources struct {
 	Jobs    *jobs.Registry
 	Cluster func() *yarn.Snapshot
 	Watch   Watcher
+	Audit   *audit.Audit // of the finished jobs that MayAudit allows
 	Daemon  func() DaemonState
 }
 
@@ -57,7 +57,6 @@ type Server struct {
 	log           *slog.Logger
 	started       time.Time
 	historyServer string
-	audit         *audit.Audit
 
 	gate     *gate
 	turns    chan struct{} // held while a view is built, and not while it is sent
@@ -67,7 +66,7 @@ type Server struct {
 
 // New checks the settings and takes the port, which Run gives back.
 func New(site *conf.Config, settings conf.Settings, sources Sources, log *slog.Logger) (*Server, error) {
-	s := &Server{sources: sources, log: log, started: time.Now(), audit: audit.New(false), turns: make(chan struct{}, viewsAtOnce), scheme: "http"}
+	s := &Server{sources: sources, log: log, started: time.Now(), turns: make(chan struct{}, viewsAtOnce), scheme: "http"}
 	s.historyServer, _ = site.HistoryServer() // without it, pages have no link there
 	address, err := net.ResolveTCPAddr("tcp", settings.Web.Listen)
 	if err != nil {
@@ -123,13 +122,10 @@ func (s *Server) Run(ctx context.Context) {
 	}
 }
 
-// Audit adds a finished job to the history page. It is a feed.Learner.
-func (s *Server) Audit(job *history.Job, config *conf.Config) {
-	// The audit has one audience, so it leaves out a job that admits fewer viewers than the site does.
-	if config != nil && !s.gate.rules.mapReduce && isOn(config, conf.ACLsEnabledKey) {
-		return
-	}
-	s.audit.Add(audit.Examine(job, config))
+// MayAudit reports whether all who can see the audit may see a finished job.
+// They may not if it turns ACLs on for itself, on a site that leaves them off.
+func (s *Server) MayAudit(job *conf.Config) bool {
+	return job == nil || s.gate.rules.mapReduce || !isOn(job, conf.ACLsEnabledKey)
 }
 
 func (s *Server) handler() http.Handler {
@@ -140,6 +136,7 @@ func (s *Server) handler() http.Handler {
 	guarded.Handle("GET /api/v1/nodes", asJSON(s, s.nodes))
 	guarded.Handle("GET /api/v1/history", asJSON(s, s.history))
 	guarded.Handle("GET /metrics", s.metrics())
+	s.routePages(guarded)
 
 	all := http.NewServeMux()
 	all.HandleFunc("GET /healthz", s.healthy)
