@@ -31,9 +31,7 @@ func TestBenchRealMeasuresAJobInEachArm(t *testing.T) {
 }
 
 func TestBenchRealShowsBackupsRescuingAHungMap(t *testing.T) {
-	if !*long {
-		t.Skip("runs with -long")
-	}
+	needLong(t)
 	result := compareArms(t, ab.Options{
 		Size:      ab.Size{Maps: 4, Reduces: 1, MapTime: 8 * time.Second, ReportInterval: time.Second, TaskTimeout: 45 * time.Second},
 		Scenarios: []string{"hang"},

@@ -183,9 +183,7 @@ func TestFaultsDoNoHarm(t *testing.T) {
 }
 
 func TestLongFaultRunDoesNoHarm(t *testing.T) {
-	if !*long {
-		t.Skip("runs with -long")
-	}
+	needLong(t)
 	c := must(cluster.Start(t.Context(), cluster.Options{Version: *hadoopVersion, KeepDir: *keepDir, Properties: map[string]string{
 		"yarn.nm.liveness-monitor.expiry-interval-ms":       "15000",
 		"yarn.client.nodemanager-connect.max-wait-ms":       "3000",

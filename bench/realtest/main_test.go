@@ -88,3 +88,11 @@ func awaitSuccess(t *testing.T, run *workload.Run) workload.Result {
 	}
 	return result
 }
+
+// needLong skips a test that is too long for `make test`.
+func needLong(t *testing.T) {
+	t.Helper()
+	if !*long {
+		t.Skip("runs with -long")
+	}
+}

@@ -105,9 +105,7 @@ func TestAJobWithoutThePluginIsWatchedAndLeftAlone(t *testing.T) {
 }
 
 func TestWatchingFollowsHadoopsBackupAndKnowsAnUberJob(t *testing.T) {
-	if !*long {
-		t.Skip("runs with -long")
-	}
+	needLong(t)
 	w := startWatching(t)
 	stock := submitWorkload(t, workload.Spec{
 		Maps: 3, MapTime: 4 * time.Second, Reduces: 1, ReduceTime: 4 * time.Second,
