@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"understudy/bridge/audit"
 )
 
 // A table is figures as text, for the terminal and the page alike.
@@ -115,9 +117,9 @@ func (r *Report) legend() []string {
 // WriteTable writes the report for a terminal.
 func (r *Report) WriteTable(w io.Writer) error {
 	var text bytes.Buffer
-	fmt.Fprintln(&text, printable(r.Title))
+	fmt.Fprintln(&text, audit.OneLine(r.Title))
 	for _, t := range append(r.scenarioTables(), r.totalTables()...) {
-		fmt.Fprintf(&text, "\n%s\n", printable(t.Title))
+		fmt.Fprintf(&text, "\n%s\n", audit.OneLine(t.Title))
 		columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 		for _, row := range append([][]string{t.Head}, t.Rows...) {
 			fmt.Fprintln(columns, strings.Join(row, "\t")+"\t")
@@ -126,18 +128,8 @@ func (r *Report) WriteTable(w io.Writer) error {
 	}
 	fmt.Fprintln(&text)
 	for _, line := range r.legend() {
-		fmt.Fprintln(&text, printable(line))
+		fmt.Fprintln(&text, audit.OneLine(line))
 	}
 	_, err := text.WriteTo(w)
 	return err
-}
-
-// printable keeps a name from a file from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if strconv.IsPrint(r) {
-			return r
-		}
-		return '\uFFFD'
-	}, text)
 }

@@ -5,12 +5,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"understudy/bridge/history"
 )
+
+// A Page is any report that can be written as one HTML file.
+type Page interface {
+	WriteHTML(w io.Writer) error
+}
 
 // An HTMLFile is where a report will go. It is opened before a long scan, so
 // that a bad path fails at once, and takes its name only when it is whole.
@@ -36,7 +42,7 @@ func CreateHTMLFile(path string) (*HTMLFile, error) {
 }
 
 // Write replaces any file of that name with the report.
-func (f *HTMLFile) Write(report *Report) error {
+func (f *HTMLFile) Write(report Page) error {
 	out := bufio.NewWriter(f.draft)
 	if err := cmp.Or(report.WriteHTML(out), out.Flush(), f.draft.Close()); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.path, err)

@@ -1,15 +1,19 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"understudy/bench/report"
+	"understudy/bridge/audit"
 )
 
 func benchCommand() *cobra.Command {
@@ -30,17 +34,44 @@ func benchCommand() *cobra.Command {
 // benchOutput holds the flags that say how a comparison is written.
 type benchOutput struct {
 	json bool
+	html string
+	page *audit.HTMLFile
 }
 
+type comparison interface {
+	audit.Page
+	WriteTable(w io.Writer) error
+}
+
+// addFlags also wraps the command's RunE, so that a page that cannot be written fails first.
 func (o *benchOutput) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&o.json, "json", false, "print JSON")
+	command.Flags().StringVar(&o.html, "html", "", "also write a page with charts to this `FILE`")
+	run := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		if o.html == "" {
+			return run(command, args)
+		}
+		// `--html *.tsv` would otherwise replace the first of them.
+		if _, err := os.Stat(o.html); err == nil && !strings.HasPrefix(strings.ToLower(filepath.Ext(o.html)), ".htm") {
+			return fmt.Errorf("--html would replace %s, whose name must end in .html for that", o.html)
+		}
+		if o.page, err = audit.CreateHTMLFile(o.html); err != nil {
+			return err
+		}
+		defer o.page.Close()
+		return run(command, args)
+	}
 }
 
-func (o *benchOutput) write(stdout io.Writer, result *report.Report) error {
-	if o.json {
-		return printJSON(stdout, result)
+func (o *benchOutput) write(stdout io.Writer, result comparison) (err error) {
+	if o.page != nil {
+		err = o.page.Write(result)
 	}
-	return result.WriteTable(stdout)
+	if o.json {
+		return errors.Join(err, printJSON(stdout, result))
+	}
+	return errors.Join(err, result.WriteTable(stdout))
 }
 
 // benchProgress shows a bar on standard error, if that is a terminal.

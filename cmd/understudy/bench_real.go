@@ -32,10 +32,7 @@ func benchRealCommand() *cobra.Command {
 			if result == nil {
 				return err
 			}
-			if output.json {
-				return errors.Join(err, printJSON(command.OutOrStdout(), result))
-			}
-			return errors.Join(err, result.WriteTable(command.OutOrStdout()))
+			return errors.Join(err, output.write(command.OutOrStdout(), result))
 		},
 	}
 	flags := command.Flags()

@@ -23,7 +23,6 @@ func benchTraceCommand() *cobra.Command {
 	}
 	confDir := addConfDirFlag(command)
 	command.Flags().IntVar(&options.SWIMJobs, "swim-jobs", 1000, "take `N` evenly spaced jobs from each SWIM file; 0 for all")
-	s.addFlags(command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if options.SWIMJobs < 0 {
 			return fmt.Errorf("--swim-jobs cannot be %d: give 0 for all jobs", options.SWIMJobs)
@@ -50,21 +49,18 @@ func benchTraceCommand() *cobra.Command {
 		}
 		return s.compare(command, workloads, policies, described)
 	}
+	s.addFlags(command)
 	return command
 }
 
 func loadTraces(command *cobra.Command, confDir *confDirFlag, paths []string) (*trace.Traces, error) {
-	var access storage.Options
-	if confDir.dir() != "" {
-		site, err := confDir.load()
-		if err != nil {
-			return nil, err
-		}
-		access.Hadoop = site.Map()
+	site, err := (&historyFlags{confDir: confDir}).site(paths)
+	if err != nil {
+		return nil, err
 	}
 	done := func() {}
 	defer func() { done() }()
-	return trace.Load(command.Context(), access, paths, func(files int) (tick func()) {
+	return trace.Load(command.Context(), storage.Options{Hadoop: site.Map()}, paths, func(files int) (tick func()) {
 		tick, done = benchProgress("reading history", files)
 		return tick
 	})
