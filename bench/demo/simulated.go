@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -13,7 +12,6 @@ import (
 	"understudy/bench/simcluster"
 	"understudy/bridge/daemon"
 	"understudy/bridge/jobs"
-	"understudy/conf"
 )
 
 // SimulatedOptions say how to run the demo that needs no Hadoop.
@@ -71,7 +69,7 @@ func Simulate(ctx context.Context, options SimulatedOptions) (SimulatedResult, e
 		return SimulatedResult{}, err
 	}
 	defer os.RemoveAll(dir)
-	d, err := newDaemon(c, dir, options.Progress)
+	d, err := c.NewDaemon(dir, options.Progress)
 	if err != nil {
 		return SimulatedResult{}, err
 	}
@@ -91,21 +89,6 @@ func Simulate(ctx context.Context, options SimulatedOptions) (SimulatedResult, e
 		Simulated: true, DurationS: time.Since(began).Seconds(), Jobs: linked, Reports: totals.Reports,
 		Backups: ours.Launched, BackupsWon: ours.Won, BackupsLost: ours.Lost, SavedS: ours.Saved.Seconds(), SpentS: ours.Spent.Seconds(),
 	}, nil
-}
-
-func newDaemon(c *simcluster.Cluster, dir string, out io.Writer) (*daemon.Daemon, error) {
-	if err := c.WriteSite(dir, map[string]string{"understudy.yarn.poll-interval": "1s"}); err != nil {
-		return nil, err
-	}
-	site, err := conf.Load(dir)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := site.Settings()
-	if err != nil {
-		return nil, err
-	}
-	return daemon.New(site, settings, daemon.Options{Log: slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelWarn}))})
 }
 
 // keepJobsRunning runs the daemon and the jobs until ctx ends, and counts the links made.

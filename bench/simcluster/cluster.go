@@ -5,13 +5,9 @@ package simcluster
 
 import (
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"sync"
-	"time"
-
-	"understudy/bench/cluster"
 )
 
 // containerMB is the size of every container.
@@ -28,7 +24,6 @@ type Options struct {
 type Cluster struct {
 	options Options
 	hosts   []string
-	started time.Time
 	address string
 	server  *http.Server
 
@@ -43,7 +38,7 @@ func Start(options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the simulated ResourceManager: %w", err)
 	}
-	c := &Cluster{options: options, started: time.Now(), address: listener.Addr().String(), masters: map[string]*Master{}}
+	c := &Cluster{options: options, address: listener.Addr().String(), masters: map[string]*Master{}}
 	for node := range options.Nodes {
 		c.hosts = append(c.hosts, fmt.Sprintf("node%02d.example", node))
 	}
@@ -55,23 +50,7 @@ func Start(options Options) (*Cluster, error) {
 // Stop ends the ResourceManager. Jobs end with their contexts.
 func (c *Cluster) Stop() { c.server.Close() }
 
-// WriteSite writes the site files of a daemon that serves this cluster from free
-// ports of loopback and keeps its state beside them. More properties override.
-func (c *Cluster) WriteSite(dir string, more map[string]string) error {
-	properties := map[string]string{
-		"yarn.resourcemanager.webapp.address": c.address,
-		"understudy.state-dir":                dir,
-		"understudy.link.listen":              "127.0.0.1:0",
-		"understudy.web.listen":               "127.0.0.1:0",
-		"understudy.link.max-per-host":        "20000", // every AM is on this host
-		"understudy.history.enabled":          "false", // there is no HDFS
-		"understudy.watch.enabled":            "false", // nor a web proxy
-	}
-	maps.Copy(properties, more)
-	return cluster.WriteSiteFiles(dir, properties)
-}
-
-// Submit makes the ResourceManager show a running job, until its Master ends.
+// Submit makes the ResourceManager show a running job, until its End.
 func (c *Cluster) Submit(spec Spec) *Master {
 	c.mu.Lock()
 	c.submitted++
@@ -82,12 +61,6 @@ func (c *Cluster) Submit(spec Spec) *Master {
 	defer c.mu.Unlock()
 	c.masters[m.app.ID] = m
 	return m
-}
-
-func (c *Cluster) remove(m *Master) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.masters, m.app.ID)
 }
 
 // Running counts the jobs, and their attempts that have containers.

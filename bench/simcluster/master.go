@@ -16,6 +16,9 @@ import (
 	"understudy/speculator"
 )
 
+// clusterID is in each job's ID, where a ResourceManager has the time of its start.
+const clusterID = 1_700_000_000_000
+
 // These are the plugin's.
 const (
 	retryInterval        = 2 * time.Second
@@ -50,7 +53,7 @@ type Master struct {
 
 func newMaster(c *Cluster, spec Spec, number int) *Master {
 	m := &Master{cluster: c, job: newJob(spec, &c.options, uint64(number)), app: yarn.App{
-		ID:   fmt.Sprintf("application_%d_%04d", c.started.UnixMilli(), number),
+		ID:   fmt.Sprintf("application_%d_%04d", int64(clusterID), number),
 		User: spec.User, Name: spec.Name, Queue: "default", State: "RUNNING", Type: "MAPREDUCE",
 		StartedMillis: time.Now().Add(-spec.Age).UnixMilli(), AMHostHTTPAddress: "127.0.0.1:8042",
 	}}
@@ -65,9 +68,19 @@ func (m *Master) publish() {
 
 func (m *Master) describe() yarn.App {
 	app := m.app
-	app.RunningContainers = int(m.running.Load())
+	app.RunningContainers = m.Running()
 	app.Progress = 100 * yarn.Number(m.finished.Load()) / yarn.Number(len(m.job.sizes))
 	return app
+}
+
+// Running counts the job's attempts that have containers.
+func (m *Master) Running() int { return int(m.running.Load()) }
+
+// End takes the job off the ResourceManager. Run does so when it returns.
+func (m *Master) End() {
+	m.cluster.mu.Lock()
+	defer m.cluster.mu.Unlock()
+	delete(m.cluster.masters, m.app.ID)
 }
 
 // Info is what the job's plugin says of it.
@@ -84,10 +97,17 @@ func (m *Master) Info() jobs.Info {
 	}
 }
 
+// Play is for a caller that stands in for Run. It moves the job to a time, and
+// gives send each attempt that has changed.
+func (m *Master) Play(now time.Duration, send func(report speculator.Report)) {
+	m.job.advance(now)
+	m.job.collect(false, send)
+}
+
 // Run runs the job until it finishes or ctx ends, and keeps it linked. There is
 // no Hadoop here, so without a link nothing gives it backups.
 func (m *Master) Run(ctx context.Context, plugin Plugin) {
-	defer m.cluster.remove(m)
+	defer m.End()
 	plugin.BatchInterval = cmp.Or(plugin.BatchInterval, defaultBatchInterval)
 	began := time.Now()
 	advance := func() {

@@ -28,6 +28,7 @@ func benchCommand() *cobra.Command {
 	command.AddCommand(benchTraceCommand())
 	command.AddCommand(benchRealCommand())
 	command.AddCommand(benchDecideCommand())
+	command.AddCommand(benchLoadCommand())
 	return command
 }
 
