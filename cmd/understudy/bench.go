@@ -28,7 +28,7 @@ func benchCommand() *cobra.Command {
 	command.AddCommand(benchTraceCommand())
 	command.AddCommand(benchRealCommand())
 	command.AddCommand(benchDecideCommand())
-	command.AddCommand(benchLoadCommand())
+	command.AddCommand(benchLoadCommand(), benchPluginCommand())
 	return command
 }
 
