@@ -16,9 +16,9 @@ const (
 	mantriMaxRestarts = 3
 )
 
-// mantriReports is how many reports a speed is measured over, in a task that is
-// long enough. The paper sets no minimum, but one noisy report restarts healthy tasks.
-const mantriReports = 3
+// mantriWarmUp is the share of a task's expected time over which its speed is first
+// measured. The paper sets no minimum, but a few noisy reports restart healthy tasks.
+const mantriWarmUp = 1.0 / 3
 
 // Mantri is the restart and duplication rule of Ananthanarayanan et al., OSDI 2010.
 func Mantri(job *speculator.Job) speculator.Policy {
@@ -104,7 +104,7 @@ func (m *mantri) timeLeft(attempt *speculator.Attempt, now time.Duration) (float
 		expected := done.records.value() * done.orUsual(m.size(attempt)) / done.orUsual(0)
 		share = min(float64(attempt.Records)/expected, 0.99)
 	}
-	enough := min(mantriReports*m.job.Spec.Rules.ReportInterval.Seconds(), done.runTime.value()/mantriReports)
+	enough := mantriWarmUp * done.meanPerByte.value() * done.orUsual(m.size(attempt))
 	if (at - began).Seconds() < max(enough, done.period()) {
 		return 0, false
 	}

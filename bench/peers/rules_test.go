@@ -133,11 +133,11 @@ func mantriStage(t *testing.T, adjust ...func(*speculator.Spec)) *stage {
 func (g *stage) left(task int, seconds float32) { g.progress(task, 100*s, 100/(100+seconds)) }
 
 func TestMantriDuplicatesForAGainOfThreePeriodsOnceAllHaveStarted(t *testing.T) {
-	g := mantriStage(t, withSize(7, 5000))
+	g := mantriStage(t, withSize(7, 2500))
 	g.left(4, 20)
 	g.left(5, 129)
 	g.left(6, 131)
-	g.left(7, 400) // only large
+	g.left(7, 150) // only large
 	g.expect(100*s, "launch 6.0")
 	g.expect(101 * s)
 }

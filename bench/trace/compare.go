@@ -25,16 +25,16 @@ type Options struct {
 // Workloads returns each recording twice, the second time pessimistic, and each
 // SWIM file twice for each scenario, the second time with the single-task opt-in.
 func (t *Traces) Workloads(options Options) ([]sim.Workload, error) {
+	if err := checkSamples(t.samples, options); err != nil {
+		return nil, err
+	}
 	var workloads []sim.Workload
 	for _, r := range t.recordings {
 		workloads = append(workloads, r.workload(options.Suite, options.Seed, false), r.workload(options.Suite, options.Seed, true))
 	}
 	for _, s := range t.samples {
 		for i := range options.Suite.Scenarios {
-			w, err := s.workload(options.Suite, &options.Suite.Scenarios[i], options.Seed, options.SWIMJobs)
-			if err != nil {
-				return nil, err
-			}
+			w := s.workload(&options.Suite.Scenarios[i], options)
 			optedIn := w
 			optedIn.Name, optedIn.Jobs = w.Name+", single-task opt-in", slices.Clone(w.Jobs)
 			for j := range optedIn.Jobs {
@@ -74,7 +74,7 @@ func (t *Traces) Describe(ctx context.Context, options Options) (report.Options,
 	}
 	if len(t.recordings) > 0 {
 		described.Notes = append(described.Notes,
-			"A backup that never ran does as a first attempt of like size in its phase did. Pessimistic: it is as slow as the attempt that it races.",
+			"A backup that never ran does as a first attempt of like size in its phase did. Pessimistic: it takes as long as its own task did.",
 			"Delay is counted from a replay without failed attempts, in which stragglers (over 1.5 times the median) take the median time.",
 			fmt.Sprintf("Every phase is taken to be safe to run twice, and to have speculation on. Jobs recorded with it off in a phase: %d.", off))
 	}

@@ -79,6 +79,13 @@ func TestSWIMJobsAreCutIntoTasksWithAndWithoutTheOptIn(t *testing.T) {
 	}
 }
 
+func TestSWIMJobsWithTooManyTasksAreRefused(t *testing.T) {
+	traces := load(t, save(t, "day.tsv", strings.Repeat("job\t0\t0\t2e14\t0\t0\n", 14)))
+	if _, err := traces.Workloads(options(t)); err == nil || !strings.Contains(err.Error(), "ask for fewer jobs") {
+		t.Errorf("error = %v", err)
+	}
+}
+
 func TestFilesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 	jhist := twentyMaps(attempt{Node: "n0", Start: 12, End: 72})
 	for _, text := range []string{rumen, swim, string(jhist.Bytes(false))} {

@@ -18,7 +18,7 @@ import (
 const (
 	// maxSWIMBytes holds over a million jobs.
 	maxSWIMBytes = 64 << 20
-	// maxSWIMTasks bounds the tasks of one file's chosen jobs.
+	// maxSWIMTasks bounds the tasks of all the files' chosen jobs, in all scenarios.
 	maxSWIMTasks = 20_000_000
 
 	// Reduces are sized as Hive sized them when the traces were taken.
@@ -98,15 +98,37 @@ func split(bytes, full, most int64) (tasks int, size float64) {
 	return int(count), min(max(float64(bytes)/float64(count*full), smallestTask), largestTask)
 }
 
-// workload gives evenly spaced jobs of the file the run times and faults of a scenario.
-func (s *sample) workload(from *suite.Suite, scenario *suite.Scenario, seed uint64, most int) (sim.Workload, error) {
-	count, tasks := len(s.jobs), 0
-	if most > 0 {
-		count = min(count, most)
+// spaced returns at most so many jobs, evenly spaced; all for 0.
+func (s *sample) spaced(most int) []sizedJob {
+	if most == 0 || most >= len(s.jobs) {
+		return s.jobs
 	}
-	drawer := from.NewDrawer(scenario, seed)
-	for i := range count {
-		job, plan := s.jobs[i*len(s.jobs)/count], drawer.NewPlan()
+	jobs := make([]sizedJob, most)
+	for i := range jobs {
+		jobs[i] = s.jobs[i*len(s.jobs)/most]
+	}
+	return jobs
+}
+
+// checkSamples counts a job's list of node speeds as tasks, as a suite's limit does.
+func checkSamples(samples []sample, options Options) error {
+	var tasks int64
+	for _, s := range samples {
+		for _, job := range s.spaced(options.SWIMJobs) {
+			tasks += 2 + job.input/suite.SplitBytes + min(job.shuffle/reduceBytes, maxReduces) + int64(options.Suite.Cluster.Nodes)/8
+		}
+	}
+	if tasks *= int64(len(options.Suite.Scenarios)); tasks > maxSWIMTasks {
+		return fmt.Errorf("the SWIM jobs would have about %d tasks, and the limit is %d: ask for fewer jobs or scenarios", tasks, maxSWIMTasks)
+	}
+	return nil
+}
+
+// workload gives the file's jobs the run times and faults of a scenario.
+func (s *sample) workload(scenario *suite.Scenario, options Options) sim.Workload {
+	drawer := options.Suite.NewDrawer(scenario, options.Seed)
+	for _, job := range s.spaced(options.SWIMJobs) {
+		plan := drawer.NewPlan()
 		plan.Name = "" // the file does not say which jobs recur
 		plan.Tasks[speculator.Map], plan.Size[speculator.Map] = split(job.input, suite.SplitBytes, speculator.MaxTasks)
 		plan.Tasks[speculator.Reduce] = 0
@@ -114,11 +136,8 @@ func (s *sample) workload(from *suite.Suite, scenario *suite.Scenario, seed uint
 			plan.Tasks[speculator.Reduce], plan.Size[speculator.Reduce] = split(job.shuffle, reduceBytes, maxReduces)
 		}
 		plan.Waves = max(plan.Waves, (plan.Tasks[speculator.Map]-1)/largestWave+1)
-		if tasks += plan.Tasks[speculator.Map] + plan.Tasks[speculator.Reduce]; tasks > maxSWIMTasks {
-			return sim.Workload{}, fmt.Errorf("%s: %d jobs have more than %d tasks: ask for fewer jobs", s.name, count, maxSWIMTasks)
-		}
 		drawer.Add(&plan)
 	}
 	drawer.Workload.Name = s.name + ", " + scenario.Name
-	return drawer.Workload, nil
+	return drawer.Workload
 }
