@@ -14,7 +14,7 @@ func (c *Cluster) HDFS() (*hdfs.Client, error) {
 	options := hdfs.ClientOptions{Addresses: c.nameNodes, User: c.User}
 	if c.options.Secure {
 		options.KerberosClient, options.KerberosServicePrincipleName = c.security.login, hadoopPrincipal
-		options.DataTransferProtection = hdfs.DataTransferProtectionPrivacy
+		options.DataTransferProtection = hdfs.DataTransferProtectionAuthentication // or more, if offered
 	}
 	return hdfs.NewClient(options)
 }

@@ -32,6 +32,8 @@ var aesTypes = []int32{
 // includable is MIT's rule for the files of an includedir, which skips editors' backups.
 var includable = regexp.MustCompile(`^([\w-]+|[^.].*\.conf)$`)
 
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
 // A profile is the little that a login needs of krb5.conf. gokrb5's own parser
 // skips includes, and fails or panics on lines that common systems ship.
 type profile struct {
@@ -88,7 +90,7 @@ func (p *profile) include(path string, isDir bool) error {
 
 func (p *profile) parse(text, path string, include func(path string, isDir bool) error) error {
 	var place []string // the section, then each open brace's name
-	for number, line := range strings.Split(text, "\n") {
+	for number, line := range lineEnd.Split(text, -1) {
 		line = strings.TrimSpace(line)
 		key, value, isRelation := strings.Cut(line, "=")
 		key, value = strings.TrimRight(key, "* \t"), strings.TrimSpace(value)

@@ -63,7 +63,7 @@ func TestSpacingAndCommentsChangeNothing(t *testing.T) {
 		for line := range strings.SplitSeq(shippedProfile, "\n") {
 			line = strings.Replace(line, " = ", space.Draw(t, "before")+"="+space.Draw(t, "after"), 1)
 			text.WriteString(space.Draw(t, "indent") + line + space.Draw(t, "trail"))
-			text.WriteString(rapid.SampledFrom([]string{"\n", "\r\n", "\n\n", "\n; kdc = }\n"}).Draw(t, "end"))
+			text.WriteString(rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\n\n", "\n; kdc = }\n"}).Draw(t, "end"))
 		}
 		p := newProfile()
 		err := p.parse(text.String(), "krb5.conf", nil)

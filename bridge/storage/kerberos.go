@@ -41,7 +41,8 @@ func (c *Client) connectWithKerberos(options hdfs.ClientOptions) (*hdfs.Client, 
 	client, err := hdfs.NewClient(options)
 	if err != nil && strings.Contains(err.Error(), "SaslException") {
 		login.Refused()
-		err = fmt.Errorf("the NameNode refused the Kerberos ticket for %s: check dfs.namenode.kerberos.principal and the clocks: %w", ticket.Service, err)
+		// The NameNode tells only its own log why.
+		return nil, fmt.Errorf("the NameNode refused the Kerberos ticket for %s: check dfs.namenode.kerberos.principal and the clocks", ticket.Service)
 	}
 	return client, err
 }

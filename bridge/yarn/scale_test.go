@@ -94,9 +94,7 @@ func BenchmarkPolling(b *testing.B) {
 					poller.publish(next, nil)
 				}
 			}
-			seconds := span.Seconds() * float64(b.N)
-			b.ReportMetric(100*b.Elapsed().Seconds()/seconds, "%busy")
-			b.ReportMetric(float64(sent.Load())/1e3/seconds, "kB/s")
+			b.ReportMetric(float64(sent.Load())/1e3/span.Seconds()/float64(b.N), "kB/s")
 		})
 	}
 }
