@@ -40,7 +40,6 @@ func newServer() (*Server, *jobs.Registry) {
 		Admit: func(context.Context, Claim) error { return nil },
 		Open:  func(info jobs.Info) (Job, error) { return registry.Open(info) },
 		Log:   quiet,
-		byJob: map[string]net.Conn{},
 	}
 	server.SetOptions(Options{Lease: 5 * time.Second})
 	return server, registry

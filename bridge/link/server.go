@@ -60,11 +60,11 @@ type Server struct {
 
 	options atomic.Pointer[Options]
 	refused atomic.Uint64
+	seats   seats
 
 	mu      sync.Mutex
 	links   int
 	perHost map[netip.Addr]int
-	byJob   map[string]net.Conn
 }
 
 // SetOptions takes effect at each link's next batch, and for the certificate at the next connection.
@@ -76,7 +76,7 @@ func (s *Server) Refused() uint64 { return s.refused.Load() }
 // Serve returns once ctx has ended and every link is closed, which hands each
 // job back to Hadoop's speculator. It closes the listener.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) {
-	s.perHost, s.byJob = map[netip.Addr]int{}, map[string]net.Conn{}
+	s.perHost = map[netip.Addr]int{}
 	config := &tls.Config{
 		MinVersion:             tls.VersionTLS12, // Java 8 gained 1.3 late
 		SessionTicketsDisabled: true,
@@ -125,7 +125,7 @@ func (s *Server) handle(ctx context.Context, conn net.Conn, config *tls.Config) 
 	}()
 	address, _ := netip.ParseAddrPort(conn.RemoteAddr().String()) // a pipe has none
 	peer := address.Addr().Unmap()
-	defer s.count(peer, -1)
+	defer func() { _ = s.count(peer, -1) }() // only an arrival can be refused
 	if err := s.count(peer, 1); err != nil {
 		return err // before the handshake, which is the costly part
 	}
@@ -152,23 +152,6 @@ func (s *Server) count(peer netip.Addr, change int) error {
 		return fmt.Errorf("more than %d links", maxLinks)
 	}
 	return nil
-}
-
-// take makes conn the job's only link, until the returned function is called.
-func (s *Server) take(jobID string, conn net.Conn) (release func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if old := s.byJob[jobID]; old != nil {
-		old.Close()
-	}
-	s.byJob[jobID] = conn
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.byJob[jobID] == conn {
-			delete(s.byJob, jobID)
-		}
-	}
 }
 
 // isGoodbye is true of the ways in which a sound link ends.

@@ -66,7 +66,11 @@ func (s *session) serve(ctx context.Context, greeting *hello) error {
 	if err := s.admit(ctx, greeting); err != nil {
 		return err
 	}
-	defer s.server.take(greeting.ID, s.conn)()
+	leave, err := s.server.seats.take(ctx, greeting.ID, s.conn)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	if err := s.open(greeting); err != nil {
 		return err
 	}
