@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -56,6 +57,11 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	d, err := daemon.New(site, settings, f.options)
 	if err != nil {
 		return err
+	}
+	// The heap is long-lived and has few pointers, so collecting it more often costs
+	// little, where Go's default would double the daemon's memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
 	}
 	go f.reloadOn(cmd.Context(), reloads, d)
 	d.Run(cmd.Context())
