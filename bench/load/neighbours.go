@@ -13,44 +13,53 @@ import (
 	"understudy/speculator"
 )
 
-// Neighbours compares the jobs' replies without and with three bad links beside them.
+// Neighbours holds what to compare a Result's AllP99MS with.
 type Neighbours struct {
-	P99AloneMS   float64 `json:"p99_alone_ms"`
-	FloodsCut    int     `json:"floods_cut"`
-	HeavyBatches int     `json:"heavy_batches"` // that were answered
+	AloneP99MS float64 `json:"alone_p99_ms"`
+	HeavyP99MS float64 `json:"beside_heavy_p99_ms"`
+	FloodsCut  int     `json:"floods_cut"`
 }
 
-// neighbours measures for half the time alone, and then beside a link that is
-// slow, one that floods, and one that is as heavy as the limits allow.
+// neighbours measures for a third of the time each: alone, beside a slow link and a
+// flooding one, which is the result, and beside a heavy job that keeps within the limits.
 func (r *run) neighbours(ctx context.Context) (Result, error) {
-	alone, err := r.measure(ctx, r.Duration/2)
+	alone, err := r.measureBeside(ctx, "no other link")
 	if err != nil {
 		return Result{}, err
 	}
-	fmt.Fprintln(r.Progress, "Adding a slow link, a flooding link and a heavy link")
 	relay, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return Result{}, err
 	}
-	figures := &Neighbours{P99AloneMS: alone.P99MS}
-	slowPlugin := simcluster.Plugin{Daemon: relay.Addr().String(), Fingerprint: r.daemon.Fingerprint}
-	heavyPlugin := simcluster.Plugin{
-		Daemon: r.daemon.Link, Fingerprint: r.daemon.Fingerprint, BatchInterval: 50 * time.Millisecond,
-		OnBatch: func(simcluster.Batch) { figures.HeavyBatches++ },
+	figures := &Neighbours{AloneP99MS: alone.AllP99MS}
+	slow := r.cluster.Submit(jobSpec("slow", 2000, 200))
+	result, err := r.measureBeside(ctx, "a slow link and a flooding link",
+		func(ctx context.Context) { trickle(ctx, relay, r.daemon.Link) },
+		func(ctx context.Context) {
+			slow.Run(ctx, simcluster.Plugin{Daemon: relay.Addr().String(), Fingerprint: r.daemon.Fingerprint})
+		},
+		func(ctx context.Context) { figures.FloodsCut = r.floodAgainAndAgain(ctx) })
+	if err != nil {
+		return Result{}, err
 	}
-	slow, heavy := r.cluster.Submit(jobSpec("slow", 2000, 200)), r.cluster.Submit(jobSpec("heavy", 200_000, 50_000))
-
-	bad, cancel := context.WithCancel(ctx)
-	var links sync.WaitGroup
-	links.Go(func() { trickle(bad, relay, r.daemon.Link) })
-	links.Go(func() { slow.Run(bad, slowPlugin) })
-	links.Go(func() { heavy.Run(bad, heavyPlugin) })
-	links.Go(func() { figures.FloodsCut = r.floodAgainAndAgain(bad) })
-	result, err := r.measure(ctx, r.Duration/2)
-	cancel()
-	links.Wait()
-	result.Neighbours, result.Dropped = figures, result.Dropped+alone.Dropped
+	heavy := r.cluster.Submit(jobSpec("heavy", 200_000, 50_000))
+	besideHeavy, err := r.measureBeside(ctx, "a job with 50,000 running attempts and 20 batches a second", func(ctx context.Context) {
+		heavy.Run(ctx, simcluster.Plugin{Daemon: r.daemon.Link, Fingerprint: r.daemon.Fingerprint, BatchInterval: 50 * time.Millisecond})
+	})
+	figures.HeavyP99MS = besideHeavy.AllP99MS
+	result.Neighbours, result.Dropped = figures, alone.Dropped+result.Dropped+besideHeavy.Dropped
 	return result, err
+}
+
+func (r *run) measureBeside(ctx context.Context, what string, neighbours ...func(ctx context.Context)) (Result, error) {
+	fmt.Fprintln(r.Progress, "Beside", what)
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer func() { cancel(); running.Wait() }()
+	for _, neighbour := range neighbours {
+		running.Go(func() { neighbour(ctx) })
+	}
+	return r.measure(ctx, r.Duration/3)
 }
 
 // trickle passes one link on at 2 kB a second, so that its first batch takes over a minute.

@@ -22,7 +22,7 @@ func benchLoadCommand() *cobra.Command {
 			"  steady      jobs in mid-run\n" +
 			"  restart     the daemon is killed, and all jobs link to a new one\n" +
 			"  churn       an hour of jobs coming and going, within --duration\n" +
-			"  neighbours  beside a slow, a flooding and a heavy link\n" +
+			"  neighbours  alone, beside a slow and a flooding link, and beside a heavy job\n" +
 			"  limits      links that pass each limit, with the daemon's memory capped",
 		Args: cobra.NoArgs,
 	}
@@ -63,8 +63,8 @@ func printLoad(w io.Writer, r *load.Result) error {
 		fmt.Fprintf(table, "after the restart\tall jobs served again in %.1f s\n", r.RelinkS)
 	}
 	if n := r.Neighbours; n != nil {
-		fmt.Fprintf(table, "without the bad links\tp99 %.1f ms from batch to request\n", n.P99AloneMS)
-		fmt.Fprintf(table, "the bad links\t%d floods cut, %d heavy batches answered\n", n.FloodsCut, n.HeavyBatches)
+		fmt.Fprintf(table, "bad links\tthe figures above are beside a slow and a flooding link, %d floods cut\n", n.FloodsCut)
+		fmt.Fprintf(table, "p99 to any reply\t%.1f ms alone, %.1f ms beside those, %.1f ms beside a heavy job\n", n.AloneP99MS, r.AllP99MS, n.HeavyP99MS)
 	}
 	if r.Limits != nil {
 		fmt.Fprintf(table, "\nlimit\trefusal, under a memory cap of %d MiB\n", r.Limits.MemoryCapMiB)
