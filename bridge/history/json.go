@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/twmb/avro"
 )
@@ -22,7 +23,8 @@ type jsonDecoder struct {
 func (d *jsonDecoder) decode(line []byte, e *event) error {
 	e.reset()
 	e.Record.Counters.Groups = nil // they may be d.groups
-	if !d.liftCounters(string(line)) {
+	// Like the binary decoder's, the counters' names point into the read buffer.
+	if !d.liftCounters(unsafe.String(unsafe.SliceData(line), len(line))) {
 		return d.schema.DecodeJSON(line, e, avro.SkipUnknown())
 	}
 	err := d.schema.DecodeJSON(d.remainder, e, avro.SkipUnknown())
