@@ -21,6 +21,7 @@ import (
 
 const (
 	parseClass = "understudy.historypeer.Parse"
+	confClass  = "understudy.historypeer.DefaultConf"
 	writeClass = "org.apache.hadoop.mapreduce.jobhistory.MadeUpJob"
 )
 
@@ -108,4 +109,10 @@ func (p *Peer) Time(ctx context.Context, files ...string) (time.Duration, error)
 func (p *Peer) Write(ctx context.Context, encoding string, tasks int, file string) error {
 	_, err := p.run(ctx, writeClass, strings.ToUpper(encoding), strconv.Itoa(tasks), file)
 	return err
+}
+
+// Conf returns a job's configuration as Hadoop writes it, with all the defaults.
+func (p *Peer) Conf(ctx context.Context) ([]byte, error) {
+	out, err := p.run(ctx, confClass)
+	return []byte(out), err
 }

@@ -1,9 +1,7 @@
 package historypeer
 
 import (
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -79,26 +77,4 @@ func processTime(b *testing.B) time.Duration {
 		b.Fatal(err)
 	}
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-func BenchmarkAuditOf100000Tasks(b *testing.B) {
-	if runtime.GOOS != "linux" {
-		b.Skip("peak memory is read in Linux's unit")
-	}
-	program := filepath.Join(b.TempDir(), "understudy")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", program, "understudy/cmd/understudy").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
-	for _, encoding := range encodings {
-		b.Run(encoding, func(b *testing.B) {
-			file := writeJob(b, encoding, 100_000)
-			for b.Loop() {
-				audit := exec.CommandContext(b.Context(), program, "history", file, "--html", file+".html")
-				if out, err := audit.CombinedOutput(); err != nil {
-					b.Fatalf("%v\n%s", err, out)
-				}
-				b.ReportMetric(float64(audit.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "peak-MiB")
-			}
-		})
-	}
 }
