@@ -66,6 +66,7 @@ func (r *Report) scenarioTables() []table {
 	for i, result := range r.Results {
 		if i%len(r.policies) == 0 {
 			title := fmt.Sprintf("%s (%d jobs)", result.Scenario, result.Jobs)
+			title = strings.Replace(title, "(1 jobs)", "(1 job)", 1)
 			head := measureHeads("p50", "p95", "p99")
 			if r.Reference != "" {
 				head = append(head, "job / "+r.Reference, "wasted / "+r.Reference)

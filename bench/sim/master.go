@@ -181,10 +181,7 @@ func (m *master) retry(ended *attempt, extra bool) {
 }
 
 func (m *master) launch(a *attempt) {
-	if !m.place(a) {
-		m.after(batchInterval, granted, a)
-		return
-	}
+	m.place(a)
 	if there := a.fate.There; there != nil && a.node == a.fate.Node {
 		key := a.fate.Key
 		a.fate = *there

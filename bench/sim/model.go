@@ -19,8 +19,7 @@ type Workload struct {
 
 // A Cluster holds what is the same for all of a workload's jobs.
 type Cluster struct {
-	Nodes        int
-	SlotsPerNode int // 0 for no limit
+	Nodes int // each has unlimited slots
 
 	Startup        time.Duration // from launch to the first work and first report
 	KillTime       time.Duration // from a kill to the release of the container

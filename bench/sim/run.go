@@ -81,7 +81,7 @@ func (w *Workload) run(ctx context.Context, policy Policy, faultFree bool, outco
 			outcomes[i], err = m.run(ctx, &w.Jobs[i])
 		}
 		if err != nil {
-			return fmt.Errorf("%s, job %d, policy %s: %w", w.Name, i+1, policy.Name, err)
+			return cmp.Or(ctx.Err(), fmt.Errorf("%s, job %d, policy %s: %w", w.Name, i+1, policy.Name, err))
 		}
 		if tick != nil {
 			tick()

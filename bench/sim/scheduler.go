@@ -28,7 +28,6 @@ type scheduler struct {
 
 	waited, grants time.Duration // the job's total wait for containers, and their number
 
-	onNode  []int
 	avoided []bool
 }
 
@@ -41,7 +40,6 @@ func (m *master) resetScheduler() {
 	s.slowStart = int(math.Ceil(cluster.SlowStart * float64(len(job.Tasks[speculator.Map]))))
 	// One container is always left to the maps, which the reduces wait for.
 	s.earlyReduces = min(int(cluster.ReduceShare*float64(job.Containers)), job.Containers-1)
-	s.onNode = append(s.onNode[:0], make([]int, cluster.Nodes)...)
 	s.avoided = append(s.avoided[:0], make([]bool, cluster.Nodes)...)
 }
 
@@ -95,26 +93,20 @@ func (m *master) release(a *attempt) {
 	if a.counted {
 		m.held[a.report.ID.Kind]--
 	}
-	if a.report.Start != speculator.NotStarted {
-		m.onNode[a.node]--
-	}
 }
 
-// place chooses an attempt's node, and fails if no node that it may use has a slot.
-func (m *master) place(a *attempt) bool {
-	// A peer's own wishes give way if no node meets them.
-	placed := m.placer != nil && m.choose(a, true) || m.choose(a, false)
-	if placed {
-		m.onNode[a.node]++
+// place chooses an attempt's node. A peer's own wishes give way if no node meets
+// them; the engine never avoids every node.
+func (m *master) place(a *attempt) {
+	if m.placer == nil || !m.choose(a, true) {
+		m.choose(a, false)
 	}
-	return placed
 }
 
 func (m *master) choose(a *attempt, choosy bool) bool {
 	try := func(node int32) bool {
 		a.node = node
-		full := m.cluster.SlotsPerNode > 0 && m.onNode[node] >= m.cluster.SlotsPerNode
-		return !full && !m.avoided[node] && (!choosy || m.suits(a, node))
+		return !m.avoided[node] && (!choosy || m.suits(a, node))
 	}
 	if a.fate.Pinned && try(a.fate.Node) {
 		return true

@@ -122,15 +122,6 @@ func TestTasksRunInWaves(t *testing.T) {
 	check(t, "time", got.Time, (3*63+10)*s)
 }
 
-func TestNodesHoldNoMoreThanTheirSlots(t *testing.T) {
-	w, _ := newWorkload(3, 0, 3, nil)
-	w.Cluster.Nodes, w.Cluster.SlotsPerNode = 2, 1
-	got, _ := play(t, w)
-	if got.Time < 126*s || got.Time > 127*s {
-		t.Errorf("three tasks on two slots took %v, want two waves", got.Time)
-	}
-}
-
 func TestAttemptsReportOnlyWhileTheyMove(t *testing.T) {
 	w, _ := newWorkload(2, 0, 2, map[id]sim.Fate{firstMap: {Wait: 1500 * time.Millisecond, PauseAt: 0.15, PauseFor: 12 * s, Hangs: true, HangAt: 0.35}})
 	_, p := play(t, w)
