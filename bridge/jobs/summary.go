@@ -12,10 +12,11 @@ import (
 	"understudy/speculator"
 )
 
-// Views share the registry's lock with every link, so they take it for this many items at a time.
+// Views share the registry's lock with every link, so they take it for this many items at a time,
+// and allocate before they do.
 const (
 	jobsPerLock     = 128
-	nodesPerLock    = 512
+	nodesPerLock    = 256
 	attemptsPerLock = 1024
 )
 
@@ -87,14 +88,17 @@ func (r *Registry) Summary(id string) (summary Summary, found bool) {
 	return summary, false
 }
 
-// Summaries lists the open and lately closed jobs, in no order.
-func (r *Registry) Summaries() []Summary {
+func (r *Registry) allJobs() []*Job {
 	totals := r.Totals()
 	all := make([]*Job, 0, totals.Jobs[Linked]+totals.Jobs[Watched]+closedJobsKept)
 	r.mu.Lock()
-	all = slices.AppendSeq(all, maps.Values(r.jobs))
-	r.mu.Unlock()
+	defer r.mu.Unlock()
+	return slices.AppendSeq(all, maps.Values(r.jobs))
+}
 
+// Summaries lists the open and lately closed jobs, in no order.
+func (r *Registry) Summaries() []Summary {
+	all := r.allJobs()
 	summaries := make([]Summary, 0, len(all))
 	for chunk := range slices.Chunk(all, jobsPerLock) {
 		r.mu.Lock()

@@ -36,6 +36,7 @@ type Selection struct {
 	Limit  int                   // of tasks
 	Reason *speculator.Reason    // only running tasks whose oldest attempt has it
 	Task   *speculator.AttemptID // only this attempt's task
+	Ended  bool                  // only tasks that are not running
 }
 
 // A Timeline is a copy of part of a job.
@@ -63,7 +64,15 @@ type Attempt struct {
 	Reason              speculator.Reason // likewise
 	Host                string
 	Shown               Shown
-	Origin              *Backup // if the daemon has followed it as a backup
+	Origin              Origin
+}
+
+// An Origin is who launched a backup, if the daemon has followed it.
+type Origin struct {
+	Known  bool
+	By     Launcher
+	Reason speculator.Reason // if ByUnderstudy
+	Saved  time.Duration     // an estimate, if it won
 }
 
 // A rank is the little that a scan copies of a running task.
@@ -123,6 +132,10 @@ func (r *Registry) Timeline(id string, selection Selection) (timeline Timeline, 
 
 func (s *Selection) picksTask(key taskKey) bool { return s.Task == nil || taskOf(*s.Task) == key }
 
+func (s *Selection) picksRunning(r rank) bool {
+	return !s.Ended && s.picksTask(r.key) && (s.Reason == nil || *s.Reason == r.reason)
+}
+
 // scan ranks every running task, and keeps the first Limit of those selected.
 func (j *Job) scan(selection Selection) ([]rank, map[speculator.Reason]int) {
 	var best []rank
@@ -140,8 +153,7 @@ func (j *Job) scan(selection Selection) ([]rank, map[speculator.Reason]int) {
 			}
 			for _, rank := range chunk {
 				counts[rank.reason]++
-				if selection.picksTask(rank.key) && (selection.Reason == nil || *selection.Reason == rank.reason) &&
-					(cutoff == nil || compareRanks(rank, *cutoff) < 0) {
+				if selection.picksRunning(rank) && (cutoff == nil || compareRanks(rank, *cutoff) < 0) {
 					best = append(best, rank)
 				}
 			}
@@ -198,7 +210,7 @@ func (j *Job) runningAttempts(ranks []rank) []Attempt {
 			attempt := j.attempt(&running.Report, j.recent.shown[running.ID])
 			attempt.Estimate, attempt.Reason = running.Estimate, j.reasonOf(running)
 			if live, ok := j.ledger.live[running.ID]; ok {
-				attempt.Origin = &Backup{Report: running.Report, By: live.by, Reason: live.reason}
+				attempt.Origin = Origin{Known: true, By: live.by, Reason: live.reason}
 			}
 			attempts = append(attempts, attempt)
 		}
@@ -227,7 +239,7 @@ func (j *Job) endedAttempts() (Summary, []pastAttempt) {
 		// An AM that has restarted may have split the job differently.
 		if int(backup.ID.Task) < j.info.Tasks[backup.ID.Kind] {
 			attempt := j.attempt(&backup.Report, Shown{})
-			attempt.Origin = &backup
+			attempt.Origin = Origin{true, backup.By, backup.Reason, backup.Saved}
 			add(attempt)
 		}
 	}

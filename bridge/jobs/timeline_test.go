@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -81,7 +82,7 @@ func TestEndedAttemptsAreKeptInBoundsAndWithoutAllocating(t *testing.T) {
 	}
 }
 
-// BenchmarkViewsUnderLock times the steps of a timeline that each take the lock once, in the widest job.
+// BenchmarkViewsUnderLock times the longest steps that take the lock once, at the daemon's limits.
 func BenchmarkViewsUnderLock(b *testing.B) {
 	job, _ := openWide(b, MaxRunning, 1)
 	chunk, from := make([]rank, 0, attemptsPerLock), 0
@@ -96,7 +97,21 @@ func BenchmarkViewsUnderLock(b *testing.B) {
 			job.runningAttempts(ranks)
 		}
 	})
+	b.Run("jobs", func(b *testing.B) {
+		for i := len(job.registry.jobs); i < MaxJobs; i++ {
+			job.registry.jobs[fmt.Sprint(i)] = job
+		}
+		for b.Loop() {
+			job.registry.allJobs()
+		}
+	})
 	b.Run("nodes", func(b *testing.B) {
+		job.registry.WithCluster(func(cluster *speculator.Cluster) {
+			cluster.Now = cluster.Now.Add(-time.Minute) // so that each has to be faded
+			for i := range nodesPerLock - 1 {
+				cluster.SetSpeed(speculator.NodeSpeed{Host: fmt.Sprint(i), Speed: 0.5, ChanceSlow: 0.9, Attempts: 8})
+			}
+		})
 		for b.Loop() {
 			job.registry.NodeSpeeds()
 		}

@@ -61,9 +61,16 @@ func TestABackupIsFollowedToItsWinAndOutlivesItsJob(t *testing.T) {
 	f := start(t, nil)
 	job := f.open(1, 4)
 	job.straggle()
+	job.play(31)
+	if page := f.get("/jobs/" + job.id).body; !strings.Contains(page, "its backup is waiting for a container") {
+		t.Errorf("before the backup starts, the page is:\n%s", page)
+	}
 	job.race()
 	origin := Backup{By: "understudy", Reason: new(reasonOf(speculator.Straggling))}
-	expect(t, "live backup", call[JobDetail](f, "jobs/"+job.id).Tasks[0].Attempts[1].Backup, &origin)
+	live := call[JobDetail](f, "jobs/"+job.id).Tasks[0].Attempts[1]
+	expect(t, "live backup", live.Backup, &origin)
+	expect(t, "its end, a fifth done in 8 s from 32 s", *live.Verdict.End, 72)
+	expect(t, "ended tasks", numbersOf(call[JobDetail](f, "jobs/"+job.id+"?state=ended")), []int32{0})
 
 	job.win()
 	job.Close()
@@ -187,6 +194,14 @@ func (f *fixture) setSpeeds(nodes int) {
 func (f *fixture) finish(number int, name string) {
 	launch := history.Timestamp(1_700_000_000_000 + 600_000*number)
 	f.sources.Audit.Add(audit.Examine(&history.Job{ID: jobID(number), Name: name, User: name, Status: "SUCCEEDED", Launch: launch, Finish: launch + 50_000}, nil))
+}
+
+func TestTheListSaysWhyALinkedJobCanHaveNoBackup(t *testing.T) {
+	f := start(t, nil)
+	f.open(1, 4, withSettings("mapreduce.map.speculative", "false"), func(info *jobs.Info) { info.Tasks[1], info.Levels[1].Level = 2, speculator.LevelNone })
+	if page := f.get("/").body; !strings.Contains(page, "maps: speculation-off; reduces: unsafe-output") {
+		t.Errorf("the page is:\n%s", page)
+	}
 }
 
 func TestReadinessAndStalenessFollowTheResourceManager(t *testing.T) {

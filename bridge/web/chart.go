@@ -1,9 +1,7 @@
 package web
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -132,71 +130,4 @@ func (c *chart) place(r *row) {
 			}
 		}
 	}
-}
-
-// explain words what became of an attempt, or what the daemon makes of it.
-func (r *row) explain(task *Task) {
-	if r.Verdict == nil {
-		r.explainEnd(task)
-	} else {
-		r.explainVerdict(task)
-	}
-	if would := r.Would; would != nil {
-		r.Class, r.Headline, r.Why = "overtaken", "Would "+would.Action+" a backup", would.Text+gain(would.Gain, "it would save")
-		if would.Action != "launch" {
-			r.Headline = "Would " + would.Action + " it"
-		}
-	}
-}
-
-func (r *row) explainVerdict(task *Task) {
-	verdict := r.Verdict
-	r.Class, r.Headline, r.Why = "running", "No backup", verdict.Text
-	switch {
-	case r.Backup != nil:
-		r.Class, r.Headline, r.Why = "won", "Backup", r.Backup.origin()
-	case len(task.Attempts) > 1 && task.Attempts[len(task.Attempts)-1].Backup != nil && task.Attempts[len(task.Attempts)-1].Verdict != nil:
-		r.Class, r.Headline = "overtaken", "Straggler"
-	case verdict.Withheld:
-		r.Class, r.Headline, r.Why = "overtaken", "Backup withheld", verdict.Text+gain(verdict.Gain, "it would save")
-	case task.Concern == "straggler":
-		r.Class, r.Headline = "overtaken", "Straggler"
-	case task.Concern == "slow":
-		r.Class = "slow"
-	}
-}
-
-func (r *row) explainEnd(task *Task) {
-	backupWon := slices.ContainsFunc(task.Attempts, func(a Attempt) bool { return a.Backup != nil && a.State == "succeeded" })
-	switch {
-	case r.Backup != nil && r.State == "succeeded":
-		r.Class, r.Headline, r.Why = "won", "Backup won", r.Backup.origin()+gain(r.Backup.Saved, "it saved")
-	case r.Backup != nil:
-		r.Class, r.Headline, r.Why = "lost", "Backup lost", r.Backup.origin()
-	case r.State == "killed" && backupWon:
-		r.Class, r.Headline = "overtaken", "Overtaken by its backup"
-	case r.State == "succeeded":
-		r.Class, r.Headline = "done", "Succeeded"
-	case r.State == "killed":
-		r.Class, r.Headline = "killed", "Killed"
-	default:
-		r.Class, r.Headline = "failed", "Failed"
-	}
-}
-
-func (b *Backup) origin() string {
-	switch {
-	case b.Reason != nil:
-		return "for the other attempt, " + b.Text
-	case b.By == "hadoop":
-		return "launched by Hadoop"
-	}
-	return ""
-}
-
-func gain(saving Seconds, verb string) string {
-	if saving < 1 || saving > distantEnd {
-		return ""
-	}
-	return fmt.Sprintf("; %s about %s", verb, saving)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"understudy/bridge/jobs"
 	"understudy/speculator"
@@ -143,6 +144,12 @@ func selectionOf(r *http.Request) (selection jobs.Selection, err error) {
 			selection.Task.Kind = speculator.Reduce
 		}
 	}
+	switch state := strings.ToLower(parameter(r, "state")); state {
+	case "", ended:
+		selection.Ended = state == ended
+	default:
+		return selection, badRequest("state", state, ended)
+	}
 	selection.Limit, err = number(r, "limit", usualRows, 1, maxRows)
 	return selection, err
 }
@@ -168,12 +175,12 @@ func attemptOf(jobID string, a *jobs.Attempt) Attempt {
 		attempt.End = new(seconds(a.At))
 	} else {
 		attempt.Verdict = &Verdict{Reason: reasonOf(a.Reason), Withheld: a.Reason.Withheld(), Gain: seconds(a.Gain)}
-		if a.End != 0 {
-			attempt.Verdict.End = new(seconds(a.End))
+		if end := cmp.Or(a.End, backupEnd(a)); end != 0 {
+			attempt.Verdict.End = new(seconds(end))
 		}
 	}
 	switch origin := a.Origin; {
-	case origin != nil:
+	case origin.Known:
 		attempt.Backup = &Backup{By: origin.By.String(), Saved: seconds(origin.Saved)}
 		if origin.By == jobs.ByUnderstudy {
 			attempt.Backup.Reason = new(reasonOf(origin.Reason))
@@ -185,4 +192,13 @@ func attemptOf(jobID string, a *jobs.Attempt) Attempt {
 		attempt.Would = &Would{shown.Action.String(), reasonOf(shown.Reason), seconds(shown.At), seconds(shown.Gain)}
 	}
 	return attempt
+}
+
+// backupEnd carries a backup's pace so far forward, since policies estimate only what they might double.
+func backupEnd(a *jobs.Attempt) time.Duration {
+	const leastProgress = 0.05
+	if a.Backup && a.Start != speculator.NotStarted && a.Progress >= leastProgress {
+		return a.Start + time.Duration(float64(a.At-a.Start)/min(float64(a.Progress), 1))
+	}
+	return 0
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"understudy/bridge/audit"
+	"understudy/bridge/watch"
+	"understudy/speculator"
 )
 
 var (
@@ -107,4 +109,19 @@ func (w Window) Previous() int { return max(min(w.Offset, w.Total)-w.Limit, 0) }
 // Both adds up the job's maps and reduces.
 func (j Job) Both() Phase {
 	return Phase{Tasks: j.Map.Tasks + j.Reduce.Tasks, Finished: j.Map.Finished + j.Reduce.Finished, Running: j.Map.Running + j.Reduce.Running}
+}
+
+// Restriction names the phases that can have no backup, and why.
+func (j Job) Restriction() string {
+	var notes []string
+	for i, phase := range []Phase{j.Map, j.Reduce} {
+		switch name := speculator.Kinds[i].String(); {
+		case phase.Tasks == 0:
+		case !phase.Speculative:
+			notes = append(notes, name+"s: "+string(watch.SpeculationOff))
+		case phase.Level == speculator.LevelNone.String():
+			notes = append(notes, name+"s: "+string(watch.UnsafeOutput))
+		}
+	}
+	return strings.Join(notes, "; ")
 }
