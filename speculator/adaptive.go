@@ -98,10 +98,11 @@ func (a *adaptive) begin(t *track, p *peers, attempt *Attempt) {
 	phase, start := &a.job.Phases[attempt.ID.Kind], attempt.Start.Seconds()
 	t.weight = p.weight.Mean * weigh(float64(phase.Size(attempt.ID.Task)), p.bytes)
 	t.last.at, t.movedAt, t.origin.at = start, start, start+a.startup.Mean
+	t.heavy = 1
 	t.fetchable = a.fetchable(attempt)
 	for _, heavy := range p.prior.Heavy {
 		if heavy.Task == attempt.ID.Task && heavy.Runs > 1 && p.prior.Tasks == phase.Tasks {
-			t.heavy = math.Log(max(heavy.Factor, 1))
+			t.heavy = max(heavy.Factor, 1)
 		}
 	}
 	// An attempt that is met in mid-run, as after a reconnect, may have been heard
@@ -138,13 +139,19 @@ func (a *adaptive) finish(t *track, p *peers, attempt *Attempt) {
 	if whole := p.legBetween(t.origin, t.last); !t.measured(p) && t.last.at > attempt.Start.Seconds() {
 		// It was too short, or too quiet, to be measured as it ran.
 		whole.seconds = max(whole.seconds, min(p.gap.Mean, t.last.at-attempt.Start.Seconds())/2)
-		t.opening, t.firstStage = whole, max(p.home, 0)
+		if attempt.ID.Kind == Reduce {
+			t.stage = lastStage
+		}
+		t.opening = whole
 		a.post(t, p, attempt)
 	}
 	a.testify(t, p, attempt)
 	if phase := &a.job.Phases[attempt.ID.Kind]; phase.Finished == phase.Tasks && phase.Tasks > 1 {
 		p.refresh()
-		a.shared.Spread.add(p.norms[t.gauge].spread, min(float64(phase.Tasks)/shortMemory, 1), shortMemory)
+		a.shared.Spread.add(p.norms[t.gauge()].spread, min(float64(phase.Tasks)/shortMemory, 1), shortMemory)
+		if bend := p.norms[lastStage].pace - p.norms[0].pace; p.norms[0].known && p.norms[lastStage].known {
+			a.shared.Bend.add(min(bend*bend, 9), 1, shortMemory)
+		}
 	}
 }
 
@@ -171,9 +178,7 @@ func (a *adaptive) Judge(at time.Duration) {
 	}
 	for _, kind := range Kinds {
 		phase, p := &a.job.Phases[kind], &a.peers[kind]
-		if p.stale > 0 {
-			p.refresh()
-		}
+		p.refresh()
 		p.widest = max(p.widest, len(phase.Leads))
 		horizon, suspects := a.queueEnd(phase, now), a.suspects[:0]
 		for _, slot := range phase.Leads {
@@ -191,14 +196,15 @@ func (a *adaptive) Judge(at time.Duration) {
 			}
 		}
 		a.delay, a.suspects = a.containerDelay(phase), suspects
-		stalled := 0
+		p.troubled = 0
 		for _, slot := range suspects {
-			horizon = max(horizon, a.review(a.job.At(slot), now))
-			if a.tracks[slot].forecast.cause == Stalled {
-				stalled++
+			lead, f := a.job.At(slot), &a.tracks[slot].forecast
+			horizon = max(horizon, a.review(lead, now))
+			if lead.Copies == 1 && a.judgeable(lead) && f.cause != OnSlowNode && (f.chance > 0.5 || f.cause == Stalled) {
+				p.troubled++
 			}
 		}
-		a.horizon, p.stalled = horizon, stalled
+		a.horizon = horizon
 		if kind == Map {
 			a.mapsEnd = horizon
 		}

@@ -6,15 +6,14 @@ import "math"
 // three: the steady part, the step in which it may have fallen, and what followed.
 type drop struct {
 	steady, onset, since leg
-	stage                int // of steady's last step
-	entered              int // the last stage that it has helped to price
+	steadyStage          gauge // of steady's last step
 	onsetOdds, dropOdds  float64
 	peakOdds             float64
 }
 
 // slowness compares a leg with the attempt's steady run, by the kinder gauge.
 func (t *track) slowness(p *peers, l *leg) float64 {
-	share := p.amount(l, t.gauge) / p.amount(&t.steady, t.gauge)
+	share := t.amount(p, l) / t.amount(p, &t.steady)
 	if t.steady.count > 0 {
 		share = max(share, l.count/t.steady.count)
 	}
@@ -22,19 +21,29 @@ func (t *track) slowness(p *peers, l *leg) float64 {
 }
 
 // watchForDrop takes a step, which is whole if it lies in one stage.
-func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg, whole bool) {
+func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg, stage gauge, whole bool) {
+	crossed := !t.blind && stage != t.steadyStage
+	if crossed && t.dropOdds < 1 && (!p.norms[stage].known || !p.norms[t.steadyStage].known) {
+		// Nothing says how fast this stage should go.
+		if whole {
+			t.restart(step, stage)
+		}
+		return
+	}
 	jitter, rate := a.own.jitter(), a.own.dropRate()
 	luck, doubt := a.luck(t, p, attempt)
-	slowness, stage := t.slowness(p, step), p.at(t.last.progress-2*boundary)
-	if t.gauge == byProgress && stage != t.stage {
-		doubt += a.own.shift()
-		if whole && stage > t.entered && t.dropOdds < 1 {
-			t.entered = stage
-			a.enter(t, p, stage, slowness)
-		}
-	} else if t.dropOdds < 1 {
-		for _, habits := range a.habits() {
-			habits.Jitter.add(min(slowness*slowness/(1+1/t.steady.steps), 9*jitter), 1, habitMemory)
+	slowness, shift := t.slowness(p, step), 0.0
+	if crossed {
+		shift = a.own.shift() + p.norms[stage].doubt + p.norms[t.steadyStage].doubt
+		doubt += shift
+	}
+	for _, habits := range a.habits() {
+		switch scale := 1 + 1/t.steady.steps; {
+		case t.dropOdds >= 1:
+		case !crossed:
+			habits.Jitter.add(min(slowness*slowness/scale, 9*jitter), 1, habitMemory)
+		case whole:
+			habits.Shift.add(min(slowness*slowness, 4)-jitter*scale, 1, habitMemory)
 		}
 	}
 	slowness += luck
@@ -60,7 +69,10 @@ func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg,
 		t.onset, t.onsetOdds, t.dropOdds = *step, fell, fell
 	case whole:
 		a.endDrop(t, true)
-		t.carryOn(step, stage, a.own.shift()/jitter)
+		// In a new stage, the old steps count for less.
+		t.steady.add(&t.steady, 1/(1+shift/jitter*t.steady.steps)-1)
+		t.steady.add(step, 1)
+		t.steadyStage = stage
 	default:
 		a.endDrop(t, true)
 	}
@@ -70,26 +82,14 @@ func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg,
 // luck is how much of a healthy attempt's steady slowness its peers put down to
 // chance, and doubt is the variance of what remains.
 func (a *adaptive) luck(t *track, p *peers, attempt *Attempt) (luck, doubt float64) {
-	noise, usual := a.own.jitter()/t.steady.steps, &p.norms[t.gauge]
-	if !usual.known || t.stage != t.firstStage {
+	noise, usual := a.own.jitter()/t.steady.steps, &p.norms[t.gauge()]
+	if !usual.known {
 		return 0, noise
 	}
-	slowness := math.Log(t.pace(p, &t.steady)/t.scale(t.gauge)) - t.heavy - usual.pace
-	variance := usual.spread + usual.doubt + noise
-	if t.firstStage != p.home {
-		variance += a.own.shift()
-	}
+	slowness, variance := math.Log(t.pace(p, &t.steady)/t.usualPace(p)), usual.spread+usual.doubt+noise
 	// A slowness that is far out is not luck.
 	share := noise / variance * (1 - a.chanceSlowStart(t, attempt, math.Abs(slowness), variance))
 	return share * slowness, (1 - share) * noise
-}
-
-// enter learns from an attempt's first whole step in a new stage.
-func (a *adaptive) enter(t *track, p *peers, stage int, slowness float64) {
-	for _, habits := range a.habits() {
-		habits.Shift.add(min(slowness*slowness, 4)-a.own.jitter()*(1+1/t.steady.steps), 1, habitMemory)
-	}
-	p.price(stage, slowness)
 }
 
 // recovered reports whether a step is clearly back from a measured drop.
@@ -101,14 +101,7 @@ func (t *track) recovered(p *peers, slowness, jitter float64) bool {
 	return slowness < level/2 && (level-slowness)*(level-slowness) > 6*jitter
 }
 
-// carryOn adds a healthy step. In a new stage the old ones count for less.
-func (t *track) carryOn(step *leg, stage int, shiftOverJitter float64) {
-	if t.gauge == byProgress && stage != t.stage {
-		t.steady.add(&t.steady, 1/(1+shiftOverJitter*t.steady.steps)-1)
-		t.stage = stage
-	}
-	t.steady.add(step, 1)
-}
+func (d *drop) restart(step *leg, stage gauge) { *d = drop{steady: *step, steadyStage: stage} }
 
 // endDrop closes a suspicion, and counts it if it had grown into a belief.
 func (a *adaptive) endDrop(t *track, passed bool) {
@@ -119,7 +112,7 @@ func (a *adaptive) endDrop(t *track, passed bool) {
 		for _, habits := range a.habits() {
 			habits.Drops.add(t.dropSeconds(), chanceOf(t.peakOdds), passed)
 		}
-	} else if t.stage == t.entered || t.stage == t.firstStage && t.entered <= t.stage {
+	} else if t.blind || t.onset.parts[t.steadyStage]+t.since.parts[t.steadyStage] == t.onset.progress()+t.since.progress() {
 		t.steady.add(&t.onset, 1)
 		t.steady.add(&t.since, 1)
 	}

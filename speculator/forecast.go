@@ -1,6 +1,9 @@
 package speculator
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // endless stands for the time left to a hung attempt that no timeout will end.
 const endless = 24 * 3600.0
@@ -25,7 +28,7 @@ func (a *adaptive) foresee(t *track, attempt *Attempt, now float64) forecast {
 	q := a.quiet(t, p)
 	f := a.foreseePace(t, p, attempt, now)
 	f.expires = min(t.movedAt+q.longest, now+2*p.gap.Mean)
-	if t.measured(p) && p.paces[t.gauge].total < 2*fewestPeers {
+	if t.measured(p) && p.paces[t.gauge()].total < 2*fewestPeers {
 		f.expires = now // its peers' reports may change the picture
 	}
 	still := now - t.movedAt
@@ -33,7 +36,7 @@ func (a *adaptive) foresee(t *track, attempt *Attempt, now float64) forecast {
 		return f
 	}
 	f.usual += 2 * (still - q.usual)
-	if chance := a.chanceHung(p, q, still); chance >= f.chance/2 {
+	if chance := a.chanceHung(q, still); chance >= f.chance/2 {
 		f.cause, f.chance, f.curable, f.settles, f.end = Stalled, max(chance, f.chance), 1, 1, now+endless
 		// Only an attempt that sends no reports is ever timed out.
 		if timeout := a.job.Spec.Rules.TaskTimeout.Seconds(); timeout > 0 && now-t.last.at >= q.longest {
@@ -44,27 +47,22 @@ func (a *adaptive) foresee(t *track, attempt *Attempt, now float64) forecast {
 }
 
 func (a *adaptive) foreseePace(t *track, p *peers, attempt *Attempt, now float64) forecast {
-	usual := &p.norms[t.gauge]
+	usual := &p.norms[t.gauge()]
 	whole, left, doubt := t.extent(p, a.job.Phases[attempt.ID.Kind].Size(attempt.ID.Task), attempt.Bytes)
 	f := forecast{cause: TooNew, curable: 1, settles: 1}
 
 	// These are its paces if all is well and if not, and a new attempt's.
-	well := t.scale(t.gauge) * math.Exp(usual.pace+t.heavy)
-	if !usual.known {
-		well = t.weight * p.taskTime / max(whole, 1e-9)
-	}
+	well := cmp.Or(t.usualPace(p), t.weight*p.taskTime/max(whole, 1e-9))
 	ill, fresh, noise := well, well, usual.spread
 	switch onNode := a.chanceOnSlowNode(attempt, t.evidence); {
 	case !t.measured(p):
-		if onNode > 0.5 && well > 0 {
+		if onNode > 0.5 && p.taskTime > 0 {
 			f.cause, f.chance = OnSlowNode, onNode
 			ill *= math.Exp(max(a.job.Cluster.nodes[attempt.Node].fault, leastFault))
 		}
 	case usual.known:
-		var slowness float64
-		slowness, noise = a.logPace(t, p, t.gauge)
-		slowness -= usual.pace
-		variance := usual.spread + usual.doubt + noise
+		slowness, variance := a.compare(t, p)
+		noise = variance - usual.spread
 		f.cause, f.chance = OnSlowNode, a.chanceSlowStart(t, attempt, slowness, variance)
 		f.settles = t.opening.steps
 		if onNode < 0.5 {
@@ -93,8 +91,15 @@ func (a *adaptive) foreseePace(t *track, p *peers, attempt *Attempt, now float64
 		from = max(now, attempt.Start.Seconds()+a.startup.Mean)
 	}
 	f.end, f.usual, f.fresh = from+left*ill, from+left*well, whole*fresh
-	if a.mapsEnd > from && attempt.ID.Kind == Reduce && t.last.progress < 1.0/3+boundary {
-		f.end, f.usual = max(f.end, a.mapsEnd+p.rest(1.0/3)*ill), max(f.usual, a.mapsEnd+p.rest(1.0/3)*well)
+	if !t.blind {
+		// Its pace in a short stage says little of a much longer one.
+		far := max(p.rest(max(p.ends[t.stage], t.last.progress))-p.costs[t.stage], 0)
+		f.end, f.usual = f.end+far*(fresh-ill), f.usual+far*(fresh-well)
+	}
+	if attempt.ID.Kind == Reduce && t.last.progress < p.ends[0]+boundary {
+		shuffle := left - p.rest(p.ends[0])
+		f.end += max(a.mapsEnd-from-shuffle*ill, 0)
+		f.usual += max(a.mapsEnd-from-shuffle*well, 0)
 	}
 	f.doubt = math.Sqrt(noise + doubt + 2*leastVariance)
 	return f
@@ -103,7 +108,7 @@ func (a *adaptive) foreseePace(t *track, p *peers, attempt *Attempt, now float64
 // chanceSlowStart is the chance that a slowness comes from the attempt's node, or
 // from a drop too early to be seen as one.
 func (a *adaptive) chanceSlowStart(t *track, attempt *Attempt, slowness, variance float64) float64 {
-	before := min(a.chanceOnSlowNode(attempt, t.evidence)+a.own.dropRate()*t.unseen, 0.999)
+	before := min(a.chanceOnSlowNode(attempt, t.evidence)+a.own.dropRate()*t.unseen+t.carried, 0.999)
 	return chanceOf(oddsOf(before) * faultRatio(slowness, leastFault, variance))
 }
 
@@ -119,7 +124,7 @@ func (a *adaptive) dropPace(t *track, p *peers) (pace, noise float64) {
 // extent returns a task's whole amount, how much is left, and the variance of that guess.
 func (t *track) extent(p *peers, size, bytes int64) (whole, left, doubt float64) {
 	switch {
-	case t.gauge == byProgress:
+	case !t.blind:
 		return p.rest(0), p.rest(t.last.progress), 0
 	case bytes > size/10 && bytes < size:
 		whole = t.last.count * float64(size) / float64(bytes)

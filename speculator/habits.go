@@ -6,11 +6,12 @@ import "math"
 // The cluster learns them from every running job. A job starts from the
 // cluster's and soon outweighs them with its own.
 type Habits struct {
-	// These four are variances of slowness.
+	// These five are variances of slowness.
 	Spread      Average `json:"spread"`       // between tasks
 	Jitter      Average `json:"jitter"`       // between one attempt's steps
 	FirstJitter Average `json:"first_jitter"` // added to a step that began in set-up
 	Shift       Average `json:"shift"`        // added by a change of stage
+	Bend        Average `json:"bend"`         // between a job's shuffle and its reducing
 
 	Wait      Average `json:"wait_s"`     // for a container
 	SlowNodes Average `json:"slow_nodes"` // the share of attempts that land on one
@@ -35,6 +36,7 @@ func defaultHabits() Habits {
 		Jitter:      Average{0.3 * 0.3, priorWeight},
 		FirstJitter: Average{1, priorWeight},
 		Shift:       Average{1, priorWeight},
+		Bend:        Average{1, 1},
 		Wait:        Average{2, 1},
 		SlowNodes:   Average{slowNodeShare, 100},
 		DropRate:    Average{0.002, 500},
@@ -47,7 +49,9 @@ func (h Habits) inherit() Habits {
 	for _, habit := range []*Average{&h.Jitter, &h.FirstJitter, &h.Shift} {
 		habit.Weight = min(habit.Weight, shortMemory)
 	}
-	h.Wait.Weight, h.Cured.Weight = min(h.Wait.Weight, priorWeight), min(h.Cured.Weight, priorWeight)
+	for _, habit := range []*Average{&h.Wait, &h.Cured} {
+		habit.Weight = min(habit.Weight, priorWeight)
+	}
 	h.DropRate.Weight = min(h.DropRate.Weight, rareMemory/10)
 	for _, spells := range []*Spells{&h.Drops, &h.Stalls, &h.Starts} {
 		spells.keep(shortMemory)

@@ -12,6 +12,7 @@ const (
 type histogram struct {
 	counts    [bins]int32
 	total     int32
+	stale     int32   // paces added since the norm was worked out
 	low, high int     // the bins ever used
 	origin    float64 // the pace of bin 0
 	noise     float64 // the sum of the paces' variances
@@ -40,6 +41,7 @@ func (h *histogram) add(pace, noise float64) entry {
 	bin := int(clamp((pace-h.origin)/binWidth+0.5, 0, bins-1))
 	h.counts[bin]++
 	h.total++
+	h.stale++
 	h.noise += noise
 	h.low, h.high = min(h.low, bin), max(h.high, bin)
 	return entry{h, bin, noise}
@@ -61,8 +63,10 @@ func (h *histogram) norm(prior norm, spread float64) norm {
 	for range 3 {
 		variance := result.spread + noise
 		n, mean, squares := h.near(result.pace, 2.5*math.Sqrt(variance))
-		if n == 0 {
+		if n == 0 && prior.known {
 			return prior
+		} else if n == 0 {
+			break
 		}
 		// Cutting a normal at 2.5 sigma leaves 91% of its variance.
 		seen := (squares/0.91 + 2*priorWeight*(spread+noise)) / (n - 1 + 2*priorWeight)

@@ -35,6 +35,13 @@ func oddsOf(chance float64) float64 { return chance / max(1-chance, 1e-12) }
 
 func chanceOf(odds float64) float64 { return 1 - 1/(1+odds) }
 
+func oneIf(is bool) float64 {
+	if is {
+		return 1
+	}
+	return 0
+}
+
 // clamp takes NaN to low.
 func clamp(x, low, high float64) float64 {
 	if x > low {

@@ -2,12 +2,14 @@ package speculator
 
 import "math"
 
-// A gauge is what an attempt's work is measured by.
+// A gauge is what a pace is measured by. The first three are the stages, where it
+// is seconds per unit of progress for a task of weight 1.
 type gauge uint8
 
 const (
-	byProgress gauge = iota // a pace is seconds per unit of work, for a task of average size
-	byCount                 // a pace is seconds per record, or per byte if it counts none
+	lastStage gauge = 2
+	byCount   gauge = 3 // seconds per record, or per byte if it counts none
+	gauges          = 4
 )
 
 // A norm is the logarithm of a healthy pace.
@@ -25,11 +27,11 @@ const priorDoubt = 0.2 * 0.2
 type peers struct {
 	stages
 	prior  PhasePrior
-	paces  [2]histogram // by gauge
-	priors [2]norm
-	norms  [2]norm
+	paces  [gauges]histogram
+	priors [gauges]norm
+	norms  [gauges]norm
 	spread float64 // as the prior or the cluster has it
-	stale  int     // paces posted since the norms were worked out
+	priced bool    // some stage has been measured
 
 	bytes    float64 // of a task of weight 1
 	weight   Average // of the tasks whose size has shown
@@ -39,20 +41,23 @@ type peers struct {
 
 	gap Average // seconds between signs of work
 
-	widest, stalled int // the most tasks that have run at once, and those stalled now
+	widest, troubled int // the most tasks that have run at once, and how many now seem to need a backup
 }
 
 func (p *peers) begin(job *Job, kind Kind, prior PhasePrior, habits *Habits) {
 	p.prior, p.bytes, p.spread = prior, prior.Bytes, max(habits.Spread.Mean, leastVariance)
 	p.gap, p.weight = Average{max(job.Spec.Rules.ReportInterval.Seconds(), 0.1), priorWeight}, Average{Mean: 1}
-	// The less that stages differ, the more it takes to believe that one does.
-	p.stages.begin(kind, job.Phases[Reduce].Tasks > 0, &prior, clamp(2*habits.jitter()/habits.shift(), 0.05, shortMemory))
+	p.stages = newStages(kind, job.Phases[Reduce].Tasks > 0)
 	if known := meanSize(job.Phases[kind].Sizes); known > 0 {
 		p.bytes = known
 	}
 	if prior.Work > 0 {
 		scale := weigh(p.bytes, prior.Bytes)
-		p.priors[byProgress] = norm{pace: math.Log(prior.Work * scale / p.rest(0)), doubt: priorDoubt, known: true}
+		for i, width := range p.split(0, 1) {
+			if share := prior.shareOf(p.ends[i]-width, p.ends[i]); width > 0 {
+				p.priors[i] = norm{pace: math.Log(prior.Work * scale * max(share, 0.005) / width), doubt: priorDoubt, known: true}
+			}
+		}
 		if prior.Records > 0 && kind == Map {
 			p.count = Average{prior.Records * scale, 1}
 			p.priors[byCount] = norm{pace: math.Log(prior.Work / prior.Records), doubt: priorDoubt, known: true}
@@ -61,7 +66,11 @@ func (p *peers) begin(job *Job, kind Kind, prior PhasePrior, habits *Habits) {
 			p.spread = max(prior.Spread*prior.Spread, leastVariance)
 		}
 	}
-	p.refresh()
+	p.norms = p.priors
+	for g := range p.norms {
+		p.norms[g].spread = p.spread
+	}
+	p.reprice()
 }
 
 func meanSize(sizes []int64) float64 {
@@ -74,17 +83,31 @@ func meanSize(sizes []int64) float64 {
 	return mean.Mean
 }
 
+// refresh brings up to date the norms whose paces have changed.
 func (p *peers) refresh() {
-	p.stale = 0
+	changed := false
 	for g := range p.norms {
-		p.norms[g] = p.paces[g].norm(p.priors[g], p.spread)
+		if h := &p.paces[g]; h.stale > 0 {
+			p.norms[g], h.stale, changed = h.norm(p.priors[g], p.spread), 0, true
+		}
 	}
-	switch usual := &p.norms[byProgress]; {
-	case p.paces[byCount].total > p.paces[byProgress].total && p.norms[byCount].known:
+	if changed {
+		p.reprice()
+	}
+}
+
+func (p *peers) reprice() {
+	var measured [3]float64
+	var most int32
+	for i := range measured {
+		if most = max(most, p.paces[i].total); p.norms[i].known || p.paces[i].total > 0 {
+			measured[i] = math.Exp(p.norms[i].pace)
+		}
+	}
+	if p.priced = p.price(measured); p.paces[byCount].total > most {
 		p.taskTime = math.Exp(p.norms[byCount].pace) * p.wholeCount()
-	case usual.known:
-		p.bound(math.Exp(usual.pace))
-		p.taskTime = math.Exp(usual.pace) * p.rest(0)
+	} else if p.priced {
+		p.taskTime = p.rest(0)
 	}
 }
 

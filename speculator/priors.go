@@ -134,3 +134,12 @@ func heaviest(tasks []HeavyTask) []HeavyTask {
 	})
 	return slices.Clone(tasks[:min(len(tasks), MaxHeavy)])
 }
+
+// shareOf is the share of Work that lies between two points of progress.
+func (p *PhasePrior) shareOf(from, to float64) float64 {
+	thirds := newStages(Reduce, true)
+	if thirds.costs = p.Thirds; thirds.rest(0) <= 0 {
+		return to - from
+	}
+	return thirds.work(thirds.split(from, to)) / thirds.rest(0)
+}

@@ -22,6 +22,7 @@ const (
 	InDoubt
 	NotCritical
 	NoHeadroom
+	Widespread
 	HeavyWork
 	WaitingForMaps
 
@@ -61,7 +62,8 @@ var reasons = [reasonCount]struct{ name, text string }{
 	InDoubt:           {"in-doubt", "it looks slow, but a backup is not yet worth the risk of waste"},
 	NotCritical:       {"not-critical", "it is slow, but other tasks will end later still"},
 	NoHeadroom:        {"no-headroom", "it is slow, but a backup would wait for a container and take it from other work"},
-	HeavyWork:         {"heavy-task", "its task is as slow on two nodes, so the work is heavy"},
+	Widespread:        {"widespread", "many of its peers are as troubled, so a backup would be too"},
+	HeavyWork:         {"heavy-task", "both attempts of its task are slow on sound nodes, so the work is heavy"},
 	WaitingForMaps:    {"waiting-for-maps", "it is waiting for maps to finish, as a backup would"},
 
 	CapReached:     {"cap-reached", "the phase has as many live backups as the job allows"},

@@ -28,7 +28,7 @@ type quiet struct {
 }
 
 func (a *adaptive) quiet(t *track, p *peers) quiet {
-	q := quiet{usual: p.gap.Mean, starting: !t.moved || t.waited(t.last.progress) || p.between(t.last.progress)}
+	q := quiet{usual: p.gap.Mean, starting: !t.moved || t.waited(t.last.progress) || p.before(t.last.progress) != p.after(t.last.progress)}
 	switch {
 	case t.halting:
 		q.usual = 1.5 * t.ownGap
@@ -53,13 +53,10 @@ func (q quiet) spells(h *Habits) *Spells {
 }
 
 // chanceHung is that of an attempt that has been still for longer than it may.
-func (a *adaptive) chanceHung(p *peers, q quiet, still float64) float64 {
+func (a *adaptive) chanceHung(q quiet, still float64) float64 {
 	even := evenStall
 	if q.starting {
 		even = max(evenStart, q.usual)
-	}
-	if p.stalled > max(p.widest/3, 1) && still-q.usual < max(commonStall, even) {
-		return 0
 	}
 	return q.spells(&a.own).chanceLasts(still-q.usual, even)
 }

@@ -17,6 +17,8 @@ func (p *peers) legBetween(from, to mark) leg {
 	return leg{to.at - from.at, p.split(from.progress, to.progress), max(to.count-from.count, 0), 1}
 }
 
+func (l *leg) progress() float64 { return l.parts[0] + l.parts[1] + l.parts[2] }
+
 func (l *leg) add(other *leg, weight float64) {
 	l.seconds += weight * other.seconds
 	l.count += weight * other.count
@@ -26,18 +28,11 @@ func (l *leg) add(other *leg, weight float64) {
 	}
 }
 
-func (p *peers) amount(l *leg, g gauge) float64 {
-	if g == byCount {
-		return l.count
-	}
-	return p.work(l.parts)
-}
-
 // A track is what the adaptive policy has measured of one attempt. Times are in seconds.
 type track struct {
-	gauge  gauge
+	blind  bool    // its progress is no guide, so it is measured by its counters
 	weight float64 // its task's size against the average; 0 until it is launched
-	heavy  float64 // the slowness that its task has had in earlier runs
+	heavy  float64 // how many times longer than its size explains its task took in earlier runs
 	sized  bool    // it is a reduce whose size has shown
 
 	last, from mark    // the latest report, and the one that began the open step
@@ -47,13 +42,14 @@ type track struct {
 
 	motion
 
-	// opening is its run in the first stage that was measured, and is what is
-	// compared with its peers.
-	opening    leg
-	firstStage int
-	unseen     float64 // how many steps of work it had done by the end of the first
-	fromRest   bool    // opening is one step, which began before any work
-	entries    [2]entry
+	// opening is its run in the latest stage that has been measured, and is what
+	// is compared with its peers.
+	opening  leg
+	stage    gauge
+	carried  float64  // the chance of a fault that it brought into the stage
+	unseen   float64  // how many steps of work it had done by the end of the first
+	fromRest bool     // opening is one step, which began before any work
+	entries  [2]entry // by stage, and by count
 
 	drop
 
@@ -64,18 +60,36 @@ type track struct {
 	forecast forecast
 }
 
-// pace is seconds per amount.
-func (t *track) pace(p *peers, l *leg) float64 { return l.seconds / max(p.amount(l, t.gauge), 1e-12) }
-
-func (t *track) measured(p *peers) bool { return p.amount(&t.opening, t.gauge) > 0 }
-
-// scale turns a norm's pace into this task's.
-func (t *track) scale(g gauge) float64 {
-	if g == byProgress {
-		return t.weight
+func (t *track) gauge() gauge {
+	if t.blind {
+		return byCount
 	}
-	return 1
+	return t.stage
 }
+
+// amount is a leg's count or its work, whichever the attempt is measured by.
+func (t *track) amount(p *peers, l *leg) float64 {
+	if t.blind {
+		return l.count
+	}
+	return p.work(l.parts)
+}
+
+// pace is seconds per amount.
+func (t *track) pace(p *peers, l *leg) float64 { return l.seconds / max(t.amount(p, l), 1e-12) }
+
+// usualPace is what its peers and its task's history lead one to expect, or 0.
+func (t *track) usualPace(p *peers) float64 {
+	switch {
+	case t.blind && p.norms[byCount].known:
+		return math.Exp(p.norms[byCount].pace) * t.heavy
+	case !t.blind && p.priced:
+		return t.weight * t.heavy
+	}
+	return 0
+}
+
+func (t *track) measured(p *peers) bool { return t.amount(p, &t.opening) > 0 }
 
 // measure takes a report of a running or successful attempt.
 func (a *adaptive) measure(t *track, p *peers, attempt *Attempt) {
@@ -118,7 +132,7 @@ func (t *track) read(attempt *Attempt) mark {
 		now.progress = 1
 	} else if rising := now.progress > t.last.progress && now.progress <= 1; !rising {
 		if now.count > t.last.count {
-			t.gauge = byCount
+			t.blind = true
 		}
 		now.progress = t.last.progress
 	}
@@ -153,39 +167,51 @@ func (t *track) waited(progress float64) bool {
 
 func (a *adaptive) takeStep(t *track, p *peers, attempt *Attempt) {
 	step := p.legBetween(t.from, t.last)
-	if step.seconds <= 0 || p.amount(&step, t.gauge) <= 0 {
+	if step.seconds <= 0 || t.amount(p, &step) <= 0 {
 		return
 	}
-	stage := p.at(t.from.progress)
-	whole := stage == p.at(t.last.progress-2*boundary) || t.gauge == byCount
+	stage := p.before(t.last.progress)
+	whole := stage == p.after(t.from.progress) || t.blind
 	switch {
-	case t.measured(p) && t.fromRest && a.wasSettingUp(t, p, &step) && whole:
-		t.opening, t.steady = step, step
-	case t.measured(p):
-		a.watchForDrop(t, p, attempt, &step, whole)
-		if inFirst := whole && stage == t.firstStage || t.gauge == byCount; !inFirst || t.testified && t.dropOdds > 1 {
-			return
-		}
-		t.opening.add(&step, 1)
-	case whole:
-		a.open(t, p, attempt, &step, stage)
-	default:
+	case !t.measured(p) && whole:
+		a.timeStartup(t, p, attempt, &step)
+		t.open(p, &step, stage)
+		t.restart(&step, stage)
+	case !t.measured(p):
 		return
+	case t.fromRest && a.wasSettingUp(t, p, &step) && whole && stage == t.stage:
+		t.opening, t.steady = step, step
+	default:
+		a.watchForDrop(t, p, attempt, &step, stage, whole)
+		switch {
+		case !whole:
+			return
+		case stage != t.stage && !t.blind:
+			t.open(p, &step, stage)
+		case t.testified && t.dropOdds > 1:
+			return
+		default:
+			t.opening.add(&step, 1)
+		}
 	}
 	a.post(t, p, attempt)
 }
 
-// open takes an attempt's first step, which also shows how long it took to start.
-func (a *adaptive) open(t *track, p *peers, attempt *Attempt, step *leg, stage int) {
-	t.opening, t.steady, t.firstStage, t.stage = *step, *step, stage, stage
-	t.fromRest = t.from.progress == 0 && t.from.count == 0
-	if p.home < 0 {
-		p.home = stage
-	}
+// open takes an attempt's first whole step in a stage.
+func (t *track) open(p *peers, step *leg, stage gauge) {
 	before := p.legBetween(mark{}, t.from)
-	t.unseen = 1 + min(p.amount(&before, t.gauge)/p.amount(step, t.gauge), shortMemory)
-	if attempt.ID.Kind == Map {
-		startup := t.from.at - attempt.Start.Seconds() - p.amount(&before, t.gauge)*t.pace(p, step)
+	t.unseen = 1 + min(t.amount(p, &before)/t.amount(p, step), shortMemory)
+	if t.measured(p) {
+		t.unseen, t.carried = 2, t.forecast.chance/2
+	}
+	t.opening, t.stage, t.entries[0] = *step, stage, entry{}
+	t.fromRest = t.from.progress == 0 && t.from.count == 0
+}
+
+// timeStartup goes back from a map's first step to when its work must have begun.
+func (a *adaptive) timeStartup(t *track, p *peers, attempt *Attempt, step *leg) {
+	if before := p.legBetween(mark{}, t.from); attempt.ID.Kind == Map {
+		startup := t.from.at - attempt.Start.Seconds() - t.amount(p, &before)*t.pace(p, step)
 		a.startup.add(clamp(startup, 0, 2*a.waking.Mean), 1, habitMemory)
 	}
 }
@@ -200,26 +226,36 @@ func (a *adaptive) wasSettingUp(t *track, p *peers, second *leg) bool {
 	return faster*faster > 6*variance
 }
 
-// logPace is the opening pace in the terms of a norm, and the variance of that measure.
-func (a *adaptive) logPace(t *track, p *peers, g gauge) (pace, noise float64) {
+// logPace is the opening pace by a gauge, and the variance of that measure.
+func (a *adaptive) logPace(t *track, g gauge) (pace, noise float64) {
 	noise = a.own.jitter() / t.opening.steps
 	if t.fromRest {
 		noise += max(a.own.FirstJitter.Mean, 0)
 	}
-	if g == byProgress && t.firstStage != max(p.home, 0) {
-		noise += a.own.shift()
+	amount := t.opening.count
+	if g != byCount {
+		amount = t.opening.parts[g] * t.weight
 	}
-	return math.Log(t.opening.seconds/p.amount(&t.opening, g)/t.scale(g)) - t.heavy, noise
+	return math.Log(t.opening.seconds / amount / t.heavy), noise
+}
+
+// compare returns an attempt's slowness against its peers, and what its variance is in health.
+func (a *adaptive) compare(t *track, p *peers) (slowness, variance float64) {
+	pace, noise := a.logPace(t, t.gauge())
+	usual := &p.norms[t.gauge()]
+	return pace - usual.pace, usual.spread + usual.doubt + noise
 }
 
 // post shows an attempt's pace to its peers, by each gauge that it has.
 func (a *adaptive) post(t *track, p *peers, attempt *Attempt) {
-	for g := byProgress; g <= byCount; g++ {
-		if t.entries[g].remove(); g >= t.gauge && p.amount(&t.opening, g) > 0 {
-			t.entries[g] = p.paces[g].add(a.logPace(t, p, g))
-		}
+	if t.entries[0].remove(); !t.blind {
+		t.entries[0] = p.paces[t.stage].add(a.logPace(t, t.stage))
 	}
-	if p.stale++; p.stale > int(p.paces[t.gauge].total)/4 {
+	if t.opening.count > 0 && (t.stage == 0 || t.blind) {
+		t.entries[1].remove()
+		t.entries[1] = p.paces[byCount].add(a.logPace(t, byCount))
+	}
+	if h := &p.paces[t.gauge()]; h.stale > h.total/4 {
 		p.refresh()
 	}
 	a.testify(t, p, attempt)
@@ -228,18 +264,18 @@ func (a *adaptive) post(t *track, p *peers, attempt *Attempt) {
 // testify gives an attempt's evidence on its node, once: when it is clear, or at the end.
 func (a *adaptive) testify(t *track, p *peers, attempt *Attempt) {
 	const decisive = 2.5
-	usual, cluster := &p.norms[t.gauge], a.job.Cluster
+	usual, cluster := &p.norms[t.gauge()], a.job.Cluster
 	if t.testified || !t.measured(p) || !usual.known || attempt.Node == NoNode {
 		return
 	}
-	pace, noise := a.logPace(t, p, t.gauge)
-	evidence := evidenceOf(pace-usual.pace, usual.spread+usual.doubt+noise)
+	slowness, variance := a.compare(t, p)
+	evidence := evidenceOf(slowness, variance)
 	if math.Abs(evidence) < decisive && !attempt.State.Ended() {
 		return
 	}
 	node := &cluster.nodes[attempt.Node]
 	node.fade(cluster.Now)
-	node.testify(a.job.Spec.User, pace-usual.pace, evidence, 1)
+	node.testify(a.job.Spec.User, slowness, evidence, 1)
 	node.watched, t.testified, t.evidence = cluster.Now, true, evidence
 	a.shared.SlowNodes.add(a.chanceOnSlowNode(attempt, 0), 1, rareMemory/2)
 }

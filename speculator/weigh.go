@@ -1,6 +1,5 @@
 package speculator
 
-import "math"
 
 const (
 	// secondsWorth is how many container-seconds may be risked to end the job a second sooner.
@@ -53,6 +52,10 @@ func (a *adaptive) judge(lead *Attempt, now float64) {
 		a.judgeRace(lead, now)
 	case f.chance < suspicion:
 		job.Hold(lead, w.reason, Estimate{End: instant(w.end)})
+	case f.cause != Stalled && !a.knowsTheRest(lead):
+		job.Hold(lead, TooNew, Estimate{})
+	case f.cause != OnSlowNode && a.isWidespread(lead, now):
+		job.Hold(lead, Widespread, Estimate{End: instant(f.usual)})
 	default:
 		a.avoid(lead)
 		if worth, reason, estimate := a.weigh(lead, f, 0, now); worth {
@@ -61,6 +64,20 @@ func (a *adaptive) judge(lead *Attempt, now float64) {
 			job.Hold(lead, reason, estimate)
 		}
 	}
+}
+
+// knowsTheRest is false of a reduce whose last stage no peer has been measured in.
+// That can take a hundred times as long as the shuffle, unless stages have proved alike.
+func (a *adaptive) knowsTheRest(attempt *Attempt) bool {
+	p := &a.peers[attempt.ID.Kind]
+	return attempt.ID.Kind == Map || p.paces[lastStage].total > 0 || p.priors[lastStage].known || a.own.Bend.Mean < leastFault*leastFault
+}
+
+// isWidespread reports whether so many tasks are in trouble that a backup would
+// meet the same cause.
+func (a *adaptive) isWidespread(attempt *Attempt, now float64) bool {
+	p, t := &a.peers[attempt.ID.Kind], &a.tracks[attempt.Slot]
+	return p.troubled > max(p.widest/3, 1) && now-t.movedAt < a.quiet(t, p).longest+commonStall
 }
 
 // weigh sets what a new attempt should save the job against what it may waste.
@@ -136,31 +153,23 @@ func (a *adaptive) judgeRace(lead *Attempt, now float64) {
 	job.Hold(loser, HasBackup, loser.Estimate)
 }
 
-// isHeavy reports whether a slow starter's backup is as slow on another node, and
-// counts the outcome once it is clear.
+// isHeavy reports whether a slow starter's backup is slow too, with nothing against
+// either node. It counts the outcome once that is clear.
 func (a *adaptive) isHeavy(lead, backup *Attempt) bool {
 	p, first, second := &a.peers[lead.ID.Kind], &a.tracks[lead.Slot], &a.tracks[backup.Slot]
-	if first.forecast.cause != Straggling || second.forecast.cause != Straggling || lead.Node == backup.Node ||
-		first.gauge != second.gauge || second.opening.steps < 2 {
+	if first.forecast.cause != Straggling || second.forecast.cause != Straggling {
 		return false
 	}
-	slow, _ := a.logPace(first, p, first.gauge)
-	fast, _ := a.logPace(second, p, second.gauge)
-	heavy := slow-fast < min(leastFault, (slow-p.norms[first.gauge].pace)/2)
-	if !second.raced {
+	slow, _ := a.compare(first, p)
+	fast, _ := a.compare(second, p)
+	heavy := fast > slow/2
+	if !second.raced && second.opening.steps > 1 && second.stage == first.stage {
 		second.raced = true
 		for _, habits := range a.habits() {
-			habits.Cured.add(1-float64(count(heavy)), 1, 100)
+			habits.Cured.add(oneIf(!heavy), 1, 100)
 		}
 	}
-	return heavy && math.Abs(slow-fast) < leastFault
-}
-
-func count(is bool) int {
-	if is {
-		return 1
-	}
-	return 0
+	return heavy || second.forecast.chance > 0.5
 }
 
 // avoid keeps the job off the attempt's node, if that is proven slow and the limits allow.
