@@ -169,7 +169,7 @@ func (a *adaptive) isHeavy(lead, backup *Attempt) bool {
 			habits.Cured.add(oneIf(!heavy), 1, 100)
 		}
 	}
-	return heavy || second.forecast.chance > 0.5
+	return heavy && fast-slow < leastFault && second.stage == first.stage
 }
 
 // avoid keeps the job off the attempt's node, if that is proven slow and the limits allow.
