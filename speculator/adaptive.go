@@ -166,7 +166,10 @@ func (a *adaptive) watch(attempt *Attempt) {
 	case f.cause == TooNew:
 		w.reason = TooNew
 	}
-	if f.chance >= suspicion || attempt.Copies > 1 {
+	if f.fresh == 0 {
+		w.end = 0 // nothing is known of how long it needs
+	}
+	if f.suspect() || attempt.Copies > 1 {
 		w.due = math.Inf(-1)
 	}
 }
@@ -200,7 +203,7 @@ func (a *adaptive) Judge(at time.Duration) {
 		for _, slot := range suspects {
 			lead, f := a.job.At(slot), &a.tracks[slot].forecast
 			horizon = max(horizon, a.review(lead, now))
-			if lead.Copies == 1 && a.judgeable(lead) && f.cause != OnSlowNode && (f.chance > 0.5 || f.cause == Stalled) {
+			if lead.Copies == 1 && a.judgeable(lead) && f.cause != OnSlowNode && (f.chance > 0.25 || f.cause == Stalled) {
 				p.troubled++
 			}
 		}
@@ -229,11 +232,11 @@ func (a *adaptive) review(lead *Attempt, now float64) float64 {
 			*f = a.foresee(t, attempt, now)
 		}
 		a.watch(attempt)
+		likely := f.end
 		if f.chance < 0.5 {
-			end = min(end, f.usual)
-		} else {
-			end = min(end, f.end, now+a.delay+a.startup.Mean+f.fresh)
+			likely = f.usual
 		}
+		end = min(end, likely, now+a.delay+a.startup.Mean+f.fresh)
 	}
 	return end
 }

@@ -17,6 +17,7 @@ type Habits struct {
 	SlowNodes Average `json:"slow_nodes"` // the share of attempts that land on one
 	DropRate  Average `json:"drop_rate"`  // the chance of a drop in speed, per step
 	Cured     Average `json:"cured"`      // the share of slow starters whose backup ran faster
+	Luck      Average `json:"luck"`       // the share of a sound attempt's slowness that its backup did not have
 
 	Drops  Spells `json:"drops"`
 	Stalls Spells `json:"stalls"`
@@ -40,6 +41,7 @@ func defaultHabits() Habits {
 		Wait:        Average{2, 1},
 		SlowNodes:   Average{slowNodeShare, 100},
 		DropRate:    Average{0.002, 500},
+		Luck:        Average{0.5, 2},
 		Cured:       Average{0.8, priorWeight},
 	}
 }
@@ -49,7 +51,7 @@ func (h Habits) inherit() Habits {
 	for _, habit := range []*Average{&h.Jitter, &h.FirstJitter, &h.Shift} {
 		habit.Weight = min(habit.Weight, shortMemory)
 	}
-	for _, habit := range []*Average{&h.Wait, &h.Cured} {
+	for _, habit := range []*Average{&h.Wait, &h.Cured, &h.Luck} {
 		habit.Weight = min(habit.Weight, priorWeight)
 	}
 	h.DropRate.Weight = min(h.DropRate.Weight, rareMemory/10)
@@ -104,6 +106,11 @@ func (s *Spells) keep(most float64) {
 func (s *Spells) chanceLasts(seconds, even float64) float64 {
 	const unseen = 0.2
 	length, ratio := spellLength(seconds), even/max(seconds, 1e-3)
-	lasted := s.Lasted[length] + unseen
-	return lasted / (lasted + s.Passed[length] + unseen*ratio*ratio*ratio)
+	// A spell that was cut short says nothing of longer ones, hence the product.
+	seen := s.Passed[length] + s.Lasted[length]
+	lasted := seen
+	for i := length; i < spellLengths-1 && s.Passed[i] > 0; i++ {
+		lasted *= 1 - (s.Passed[i]-s.Passed[i+1])/(s.Passed[i]+s.Lasted[i])
+	}
+	return clamp((lasted+unseen)/(seen+unseen+unseen*ratio*ratio*ratio), 0, 1)
 }

@@ -34,7 +34,11 @@ func (e *entry) remove() {
 	}
 }
 
+// add leaves out a pace that no real task has, which would spoil the rest.
 func (h *histogram) add(pace, noise float64) entry {
+	if finite := math.Abs(pace) < 50 && noise < math.MaxFloat32; !finite {
+		return entry{}
+	}
 	if h.total == 0 {
 		h.origin, h.low, h.high, h.noise = pace-binWidth*bins/2, bins/2, bins/2, 0
 	}

@@ -40,8 +40,10 @@ func (j *Job) admitProposals(now time.Duration) {
 			open = append(open, p)
 		}
 	}
+	// Nodes are avoided first, so that the backups do not land on them.
 	slices.SortFunc(open, func(a, b proposal) int {
-		return cmp.Or(cmp.Compare(b.gain, a.gain), cmp.Compare(a.slot, b.slot), cmp.Compare(b.action, a.action))
+		return cmp.Or(cmp.Compare(oneIf(b.action == Avoid), oneIf(a.action == Avoid)), cmp.Compare(b.gain, a.gain),
+			cmp.Compare(a.slot, b.slot), cmp.Compare(b.action, a.action))
 	})
 	for _, p := range open {
 		if !j.passes(p, room, now) {

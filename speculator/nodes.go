@@ -24,6 +24,7 @@ type node struct {
 	witnesses [4]witness // those with most to say
 	slowness  Average    // the logarithm of its attempts' time over their peers'
 	fault     float64    // the slowness of the last attempt that spoke against it
+	accusers  int        // the attempts that have, since it was last thought sound
 	at        time.Time
 	watched   time.Time // when a running job last gave evidence
 }
@@ -97,7 +98,9 @@ func (n *node) testify(user string, slowness, evidence, weight float64) {
 	slowness = clamp(slowness, -2*faultRange, 2*faultRange)
 	n.slowness.add(slowness, weight, attemptsRemembered)
 	if evidence > 0 {
-		n.fault = slowness
+		n.fault, n.accusers = slowness, n.accusers+1
+	} else if all, _ := n.evidence(user); all <= 0 {
+		n.accusers = 0
 	}
 }
 
@@ -160,7 +163,7 @@ func (c *Cluster) Speeds() []NodeSpeed {
 func (c *Cluster) SetSpeed(speed NodeSpeed) {
 	if id := c.Node(speed.Host); id != NoNode {
 		slowness := -math.Log(speed.Speed) / clamp(speed.Attempts, 0.01, 1)
-		n := node{at: c.Now, slowness: Average{slowness, speed.Attempts}, fault: slowness}
+		n := node{at: c.Now, slowness: Average{slowness, speed.Attempts}, fault: slowness, accusers: int(clamp(math.Round(speed.Attempts), 0, attemptsRemembered))}
 		n.witnesses[0].evidence = evidenceFor(speed.ChanceSlow)
 		c.nodes[id] = n
 	}

@@ -2,11 +2,12 @@ package speculator
 
 import "math"
 
-// Where no spell has been seen, these lengths in seconds are as likely as not to last.
 const (
-	evenStall = 7.0
+	// Until spells have been seen, one of about a report's length is as likely as
+	// not to last, but these are the least such lengths, in seconds.
+	evenDrop  = 1.5
+	evenStall = 4.0
 	evenStart = 20.0
-	evenDrop  = 2.0
 	// commonStall is how long a stall that many attempts share is put down to a
 	// cause that a backup would meet too.
 	commonStall = 45.0
@@ -54,7 +55,7 @@ func (q quiet) spells(h *Habits) *Spells {
 
 // chanceHung is that of an attempt that has been still for longer than it may.
 func (a *adaptive) chanceHung(q quiet, still float64) float64 {
-	even := evenStall
+	even := max(evenStall, q.usual+1)
 	if q.starting {
 		even = max(evenStart, q.usual)
 	}

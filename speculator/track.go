@@ -108,9 +108,10 @@ func (a *adaptive) measure(t *track, p *peers, attempt *Attempt) {
 	switch {
 	case !moved && t.moved:
 		return // the step stays open
+	case ended:
 	case waited:
 		t.origin = now
-	case !moved, paused, ended, !t.begun:
+	case !moved, paused, !t.begun:
 	case now.at-t.from.at < p.gap.Mean/2:
 		return
 	default:

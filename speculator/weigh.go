@@ -1,14 +1,12 @@
 package speculator
 
-
 const (
 	// secondsWorth is how many container-seconds may be risked to end the job a second sooner.
 	secondsWorth = 8
-	// rent is the share of a backup's run that is charged even if it wins.
+	// rent is the share of a backup's run that is charged even if it wins. With no
+	// headroom it keeps other work waiting, and all of it is.
 	rent = 0.02
-	// With no headroom, other work is kept waiting and the charge is higher. The
-	// backup waits too, for this share of a task's time.
-	fullRent = 0.5
+	// fullWait is the share of a task's time that a backup then waits for a container.
 	fullWait = 0.5
 	// proven is the chance at which a node is taken to be slow.
 	proven = 0.5
@@ -50,7 +48,7 @@ func (a *adaptive) judge(lead *Attempt, now float64) {
 		job.Hold(lead, TooNew, Estimate{})
 	case lead.Copies > 1:
 		a.judgeRace(lead, now)
-	case f.chance < suspicion:
+	case !f.suspect():
 		job.Hold(lead, w.reason, Estimate{End: instant(w.end)})
 	case f.cause != Stalled && !a.knowsTheRest(lead):
 		job.Hold(lead, TooNew, Estimate{})
@@ -84,34 +82,36 @@ func (a *adaptive) isWidespread(attempt *Attempt, now float64) bool {
 // If the suspicion is false, the job also loses setback seconds.
 func (a *adaptive) weigh(attempt *Attempt, f *forecast, setback, now float64) (bool, Reason, Estimate) {
 	p := &a.peers[attempt.ID.Kind]
-	left, run := f.end-now, a.startup.Mean+f.fresh
+	run := a.startup.Mean + f.fresh
 	if wait := a.mapsEnd - now - a.delay; attempt.ID.Kind == Reduce && wait > 0 {
 		run = max(run, wait+f.fresh*p.rest(1.0/3)/p.rest(0))
 	}
-	backup := a.delay + run
-	sigma := f.doubt*min(left, 2*backup) + a.delay/2
-	wins := chanceAbove(left-backup, sigma)
-	saved := meanAbove(left-max(backup, a.horizon-now), sigma)
-
-	// A doubt that the next report may settle costs no more than the wait for it.
-	saved = min(saved, f.settles*p.gap.Mean/max(1-f.chance, 1e-3))
-	helps := f.chance * f.curable
-	benefit := secondsWorth * (helps*saved - (1-f.chance)*setback)
-	wasted := (1-f.chance)*clamp(f.usual-now-a.delay, 0, run) + (f.chance-helps*wins)*clamp(left-a.delay, 0, run/f.curable)
-	charge := rent
-	if a.job.Cluster.Full {
-		charge = fullRent
+	left, backup := f.end-now, a.delay+run
+	wins, saved := a.race(left, backup, f.doubt, now)
+	var luckyWins, luckySaved float64 // if nothing is wrong
+	if f.unlucky {
+		luckyWins, luckySaved = a.race(f.usual-now, backup, f.doubt, now)
 	}
 
-	estimate := Estimate{End: instant(f.end), Gain: instant(left - backup)}
+	// A doubt that later reports will settle costs no more than the wait for them.
+	saved = f.chance * f.curable * min(saved, f.settles/max(1-f.chance, 1e-3))
+	saved += (1 - f.chance) * (min(luckySaved, f.settles*luckyWins) - setback)
+	wasted := f.chance*(1-f.curable*wins)*clamp(left-a.delay, 0, run/f.curable) +
+		(1-f.chance)*(1-luckyWins)*clamp(f.usual-now-a.delay, 0, run)
+	charge := max(rent, oneIf(a.job.Cluster.Full))
+
+	if f.chance < suspicion {
+		left = f.usual - now
+	}
+	estimate := Estimate{End: instant(now + left), Gain: instant(left - backup)}
 	switch {
-	case benefit > wasted+charge*run && left > backup:
+	case secondsWorth*saved > wasted+charge*run && left > backup:
 		return true, f.cause, estimate
 	case f.chance < 0.5 && f.cause != Stalled:
 		return false, a.watches[attempt.Slot].reason, Estimate{End: instant(f.usual)}
 	case f.chance < 0.5:
 		return false, InDoubt, Estimate{End: instant(f.usual)}
-	case a.job.Cluster.Full && left > run+a.own.Wait.Mean && f.end > a.horizon:
+	case a.job.Cluster.Full && left > run+a.own.Wait.Mean && f.end >= a.horizon:
 		return false, NoHeadroom, estimate
 	case wins < 0.6:
 		return false, TooLate, estimate
@@ -119,6 +119,13 @@ func (a *adaptive) weigh(attempt *Attempt, f *forecast, setback, now float64) (b
 		return false, NotCritical, estimate
 	}
 	return false, InDoubt, estimate
+}
+
+// race returns the chance that a backup ends before an attempt, and the mean
+// seconds by which the phase then ends sooner.
+func (a *adaptive) race(left, backup, doubt, now float64) (wins, saved float64) {
+	sigma := doubt*min(left, 2*backup) + a.delay/2
+	return chanceAbove(left-backup, sigma), meanAbove(left-max(backup, a.horizon-now), sigma)
 }
 
 // judgeRace replaces one of two attempts, if a new one should beat both.
@@ -144,7 +151,7 @@ func (a *adaptive) judgeRace(lead *Attempt, now float64) {
 	if both := *second; first.chance*second.chance > 0.5 {
 		both.chance *= first.chance
 		both.end, both.fresh = min(first.end, second.end), max(first.fresh, second.fresh)
-		both.usual = now + endless // the attempt that is killed is wasted whole
+		both.usual, both.unlucky = now+endless, false // if either is sound, a new attempt is wasted
 		if worth, _, estimate := a.weigh(loser, &both, setback, now); worth {
 			job.Propose(loser, Replace, CannotWin, estimate)
 			return
@@ -153,23 +160,27 @@ func (a *adaptive) judgeRace(lead *Attempt, now float64) {
 	job.Hold(loser, HasBackup, loser.Estimate)
 }
 
-// isHeavy reports whether a slow starter's backup is slow too, with nothing against
+// isHeavy reports whether a slow starter's backup is as slow elsewhere, with nothing against
 // either node. It counts the outcome once that is clear.
 func (a *adaptive) isHeavy(lead, backup *Attempt) bool {
 	p, first, second := &a.peers[lead.ID.Kind], &a.tracks[lead.Slot], &a.tracks[backup.Slot]
-	if first.forecast.cause != Straggling || second.forecast.cause != Straggling {
+	if first.forecast.cause != Straggling || second.forecast.cause != Straggling || lead.Node == backup.Node {
 		return false
 	}
 	slow, _ := a.compare(first, p)
 	fast, _ := a.compare(second, p)
 	heavy := fast > slow/2
-	if !second.raced && second.opening.steps > 1 && second.stage == first.stage {
+	if !second.raced && second.opening.steps > 2 && slow > 0.1 {
 		second.raced = true
 		for _, habits := range a.habits() {
-			habits.Cured.add(oneIf(!heavy), 1, 100)
+			if first.forecast.chance > 0.5 {
+				habits.Cured.add(oneIf(!heavy), 1, 100)
+			} else {
+				habits.Luck.add(clamp(1-fast/slow, -1, 2), min(slow/leastFault, 1), 100)
+			}
 		}
 	}
-	return heavy && fast-slow < leastFault && second.stage == first.stage
+	return heavy && first.forecast.chance > 0.5 && fast-slow < leastFault && second.stage == first.stage
 }
 
 // avoid keeps the job off the attempt's node, if that is proven slow and the limits allow.
@@ -178,6 +189,6 @@ func (a *adaptive) avoid(attempt *Attempt) {
 	if f.chance > 0.5 && f.cause != Stalled && !job.Avoids(attempt.Node) && a.chanceOnSlowNode(attempt, 0) > proven &&
 		job.permission(&job.Phases[attempt.ID.Kind], Avoid) == NotJudged &&
 		job.hosts.limitOnAvoiding(attempt.Node, job.Spec.Rules.BlacklistPercent, job.Cluster.Nodes) == NotJudged {
-		job.Propose(attempt, Avoid, OnSlowNode, Estimate{Gain: instant(endless)})
+		job.Propose(attempt, Avoid, OnSlowNode, attempt.Estimate)
 	}
 }

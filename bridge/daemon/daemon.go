@@ -13,6 +13,7 @@ import (
 	"understudy/bridge/audit"
 	"understudy/bridge/jobs"
 	"understudy/bridge/link"
+	"understudy/bridge/recording"
 	"understudy/bridge/watch"
 	"understudy/bridge/web"
 	"understudy/bridge/yarn"
@@ -25,8 +26,10 @@ const upkeepInterval = 250 * time.Millisecond
 
 // Options are what the command line adds to the settings.
 type Options struct {
-	DryRun bool // decide and show, and leave the acting to Hadoop
-	Log    *slog.Logger
+	DryRun    bool   // decide and show, and leave the acting to Hadoop
+	RecordDir string // where to record each job, if anywhere
+	Redact    bool   // keep names out of recordings
+	Log       *slog.Logger
 }
 
 // A Daemon holds nothing that it cannot rebuild from the plugins, the ResourceManager and history.
@@ -62,6 +65,13 @@ func New(site *conf.Config, settings conf.Settings, options Options) (*Daemon, e
 		YARN:    yarn.NewPoller(client, settings.YARN.PollInterval, options.Log),
 		Audit:   audit.New(false),
 		options: options,
+	}
+	if options.RecordDir != "" {
+		folder, err := recording.OpenFolder(options.RecordDir, options.Redact, d.Jobs, options.Log)
+		if err != nil {
+			return nil, fmt.Errorf("cannot record jobs: %w", err)
+		}
+		d.Jobs.Record = folder.Record
 	}
 	d.Watch = watch.New(settings.Watch, client, d.YARN.Snapshot, d.Jobs, options.Log)
 	admission := newAdmission(site, client, d.YARN, &d.settings)

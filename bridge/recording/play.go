@@ -284,4 +284,6 @@ func (p *player) decide() error {
 	return p.answer(decision)
 }
 
-func tenths(d time.Duration) float64 { return float64(d.Round(100*time.Millisecond).Milliseconds()) / 1000 }
+func tenths(d time.Duration) float64 {
+	return float64(d.Round(100*time.Millisecond).Milliseconds()) / 1000
+}

@@ -35,6 +35,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(benchCommand())
 	root.AddCommand(confCommand())
 	root.AddCommand(historyCommand())
+	root.AddCommand(replayCommand())
 	root.AddCommand(serveCommand(), demoCommand(), pauseCommand(), resumeCommand())
 	root.AddCommand(setupCommand(), doctorCommand())
 	return root

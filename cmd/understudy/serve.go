@@ -36,6 +36,8 @@ func serveCommand() *cobra.Command {
 	}
 	flags.confDir = addConfDirFlag(cmd)
 	cmd.Flags().BoolVar(&flags.options.DryRun, "dry-run", false, "decide and show, and leave the acting to Hadoop's speculator")
+	cmd.Flags().StringVar(&flags.options.RecordDir, "record", "", "write each job's reports to a file in `DIR`, for replay")
+	cmd.Flags().BoolVar(&flags.options.Redact, "redact", false, "keep the names of jobs, users and hosts out of recordings")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "log as JSON Lines")
 	cmd.Flags().StringVar(&flags.logLevel, "log-level", "info", "debug (adds every \"no backup\" verdict), info, warn or error")
 	return cmd
