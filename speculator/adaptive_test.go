@@ -87,7 +87,7 @@ func TestAJobLearnsThatItsStallsPass(t *testing.T) {
 func TestASlowShuffleSaysLittleOfALongReduce(t *testing.T) {
 	m := newMaster(t, 0, 20, func(id AttemptID) script {
 		shuffle := 12.0
-		if id == reduceID(1, 0) {
+		if id == reduceID(1) {
 			shuffle = 24
 		}
 		return script{work: shuffle + 1000, progress: func(share float64) float64 {
@@ -131,13 +131,13 @@ func TestTheManualExplainsEveryReasonAndNoOther(t *testing.T) {
 func TestAReduceThatEndsStraightFromItsWaitDoesNotHideAHang(t *testing.T) {
 	m := newMaster(t, 4, 4, func(id AttemptID) script {
 		switch id {
-		case reduceID(0, 0):
+		case reduceID(0):
 			return script{work: 0.5}
-		case reduceID(1, 0):
+		case reduceID(1):
 			return script{work: 30, from: 0.9, hangs: true}
 		}
 		return script{work: 30}
 	})
 	m.reducesAt = 10
-	m.run().want(Launch, reduceID(1, 0)).wantDoneBy(120)
+	m.run().want(Launch, reduceID(1)).wantDoneBy(120)
 }

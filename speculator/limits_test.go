@@ -46,10 +46,10 @@ func newDriver(t *testing.T, maps int, policy NewPolicy, adjust ...func(*Spec)) 
 	return driver{job, t}
 }
 
-func (d driver) report(id AttemptID, state State) bool {
+func (d driver) report(id AttemptID, state State) {
 	lead := d.Lead(id.Kind, id.Task)
 	backup := lead != NoSlot && d.At(lead).ID.Number < id.Number
-	return d.Observe(&Report{ID: id, State: state, Backup: backup, Node: d.Cluster.Node(fmt.Sprint("node", id.Task))})
+	d.Observe(&Report{ID: id, State: state, Backup: backup, Node: d.Cluster.Node(fmt.Sprint("node", id.Task))})
 }
 
 func (d driver) wantRequests(now float64, want ...AttemptID) {
@@ -169,7 +169,7 @@ func TestStaleAndUnknownReportsAreNotAccepted(t *testing.T) {
 	job.report(mapID(1, 0), Killed)
 	for _, report := range []Report{
 		{ID: mapID(0, 0), State: Running}, {ID: mapID(1, 0), State: Running}, {ID: mapID(2, 0), State: Running},
-		{ID: mapID(-1, 0), State: Running}, {ID: reduceID(0, 0), State: Running}, {ID: mapID(0, 1), State: 99},
+		{ID: mapID(-1, 0), State: Running}, {ID: reduceID(0), State: Running}, {ID: mapID(0, 1), State: 99},
 	} {
 		if job.Observe(&report) {
 			t.Errorf("accepted %+v", report)

@@ -50,7 +50,7 @@ func TestALoadedMachinesFaultsCostLessThanUnderHadoop(t *testing.T) {
 	oneTask := func(luck *rand.Rand, fault script) func(AttemptID, *script) {
 		victim := mapID(luck.Int32N(14), 0)
 		if victim.Task >= 12 {
-			victim = reduceID(victim.Task-12, 0)
+			victim = reduceID(victim.Task - 12)
 		}
 		return func(id AttemptID, s *script) {
 			if id == victim {

@@ -106,8 +106,8 @@ func except(usual script, odd map[AttemptID]script) func(AttemptID) script {
 }
 
 func mapID(task, number int32) AttemptID { return AttemptID{Kind: Map, Task: task, Number: number} }
-func reduceID(task, number int32) AttemptID {
-	return AttemptID{Kind: Reduce, Task: task, Number: number}
+func reduceID(task int32) AttemptID {
+	return AttemptID{Kind: Reduce, Task: task}
 }
 
 // run plays the job to its end. It also records the job, and checks that the
@@ -149,7 +149,7 @@ func (m *master) step() {
 	}
 	if m.done[Map] == m.spec.Phases[Map].Tasks || m.reducesAt > 0 && m.now >= m.reducesAt {
 		for ; int(m.next[Reduce]) < m.spec.Phases[Reduce].Tasks; m.next[Reduce]++ {
-			m.request(reduceID(m.next[Reduce], 0), false)
+			m.request(reduceID(m.next[Reduce]), false)
 		}
 	}
 }

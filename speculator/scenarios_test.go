@@ -3,6 +3,7 @@ package speculator_test
 // Each test here is a way in which speculation has failed its users.
 
 import (
+	"fmt"
 	"math"
 	"runtime"
 	"strings"
@@ -51,10 +52,10 @@ func TestOneSwitchOffLeavesTheOtherPhaseOn(t *testing.T) {
 		case id.Kind == Map:
 			return script{work: 40}
 		}
-		return script{work: 60, from: 0.8, hangs: id == reduceID(2, 0)}
+		return script{work: 60, from: 0.8, hangs: id == reduceID(2)}
 	})
 	m.spec.Phases[Map].Speculative = false
-	m.run().want(Launch, reduceID(2, 0)).wantReason(mapID(1, 0), SwitchedOff)
+	m.run().want(Launch, reduceID(2)).wantReason(mapID(1, 0), SwitchedOff)
 }
 
 func TestACommitterWithNoStagingGetsNoBackup(t *testing.T) {
@@ -74,7 +75,7 @@ func TestMapsAreHelpedWhenOnlyReducesWriteToHBase(t *testing.T) {
 		return s
 	})
 	m.withSettings("mapreduce.job.outputformat.class=org.apache.hadoop.hbase.mapreduce.TableOutputFormat")
-	m.run().want(Launch, mapID(1, 0)).wantUnsafe(reduceID(1, 0), "TableOutputFormat")
+	m.run().want(Launch, mapID(1, 0)).wantUnsafe(reduceID(1), "TableOutputFormat")
 }
 
 func TestLargeIsNotSlow(t *testing.T) {
@@ -132,7 +133,7 @@ func TestReducesThatWaitForAMapAreNotHung(t *testing.T) {
 			t.Errorf("a waiting reduce was given %+v", v)
 		}
 	}
-	m.wantReason(reduceID(7, 0), WaitingForMaps)
+	m.wantReason(reduceID(7), WaitingForMaps)
 }
 
 func TestPreemptedIsNotSlow(t *testing.T) {
@@ -214,8 +215,8 @@ func TestABackupThatWaitsForAContainerIsAskedForOnce(t *testing.T) {
 }
 
 func TestACommittingAttemptIsLeftAlone(t *testing.T) {
-	m := newMaster(t, 0, 10, except(script{work: 60}, map[AttemptID]script{reduceID(3, 0): {work: 60, commit: 180}}))
-	m.run().want(Launch).want(Replace).wantReason(reduceID(3, 0), IsCommitting)
+	m := newMaster(t, 0, 10, except(script{work: 60}, map[AttemptID]script{reduceID(3): {work: 60, commit: 180}}))
+	m.run().want(Launch).want(Replace).wantReason(reduceID(3), IsCommitting)
 }
 
 func TestATaskThatEndsFirstLeavesNoRequestBehind(t *testing.T) {
@@ -258,7 +259,7 @@ func TestProgressThatGoesBackwardsIsNotSlowness(t *testing.T) {
 
 func TestAVeryLargeJobFillsItsCapAndLeavesNothingBehind(t *testing.T) {
 	m := newMaster(t, 100_000, 0, func(id AttemptID) script {
-		s := script{work: 60, node: "n" + string(rune('0'+(id.Task+id.Number)%5003))}
+		s := script{work: 60, node: fmt.Sprint("node", (id.Task+id.Number)%5003)}
 		if id.Task >= 90_000 && id.Task%20 < 3 && id.Number == 0 {
 			s.speed = 0.1
 		}

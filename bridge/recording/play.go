@@ -47,6 +47,7 @@ type Verdict struct {
 func Play(in io.Reader, policy speculator.NewPolicy, answer func(Decision) error) error {
 	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, MaxLine)
+	lines.Split(scanLongLines())
 	p, number := player{policy: policy, answer: answer}, 0
 	for lines.Scan() {
 		number++
@@ -69,6 +70,19 @@ func Play(in io.Reader, policy speculator.NewPolicy, answer func(Decision) error
 		return p.decide()
 	}
 	return nil
+}
+
+// scanLongLines is [bufio.ScanLines], but does not search a long line again at each read.
+func scanLongLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 type player struct {
