@@ -27,6 +27,8 @@ func TestMapAndReduceStragglersLoseToTheDaemonsBackups(t *testing.T) {
 	log := pluginLog(t, c, run.JobID)
 	requireWinningBackup(t, result, log, workload.Map, 1, byDaemon)
 	requireWinningBackup(t, result, log, workload.Reduce, 2, byDaemon)
+	requireLine(t, result.AttemptsOf(workload.Map, 1)[0].Diagnostics+"\n", "Understudy launched a backup: ")
+	requireLine(t, must(c.AMLog(run.JobID))(t), "Diagnostics report from", "_m_000001_1", "Backup launched by Understudy")
 	forbidLine(t, log, byHadoop+" asked", "APPLIED")
 	daemon.awaitLog(`"msg":"job closed"`, run.JobID)
 	requireLine(t, daemon.log(), `"msg":"launch"`, "_m_000001_0", `"reason":`)

@@ -84,8 +84,9 @@ final class Guard {
     if (event.getType() == Speculator.EventType.ATTEMPT_START) {
       TaskAttemptId id = event.getReportedStatus().id;
       Task task = facts.job.getTask(id.getTaskId());
-      phases.get(task.getType()).noteStart(task);
-      nodes.noteStart(task.getAttempt(id));
+      TaskAttempt attempt = task.getAttempt(id);
+      phases.get(task.getType()).noteStart(task, attempt);
+      nodes.noteStart(attempt);
     }
   }
 
@@ -146,7 +147,7 @@ final class Guard {
     PhaseGuard phase = phases.get(request.type);
     switch (request.action) {
       case LAUNCH:
-        return phase.launch(task, attempt, review.secondLook);
+        return phase.launch(task, attempt, request.reason, review.secondLook);
       case REPLACE:
         return phase.replace(task, attempt, request.reason, review.secondLook);
       case AVOID:

@@ -9,6 +9,7 @@ import org.apache.hadoop.mapreduce.v2.api.records.TaskState;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.mapreduce.v2.app.job.Task;
 import org.apache.hadoop.mapreduce.v2.app.job.TaskAttempt;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptDiagnosticsUpdateEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptKillEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskEventType;
@@ -29,6 +30,9 @@ final class PhaseGuard {
   private final Set<Task> backedUp = Collections.newSetFromMap(new IdentityHashMap<>());
   private final Map<Task, Integer> replacements = new IdentityHashMap<>();
 
+  /** Why the daemon asked for each backup that has yet to start. */
+  private final Map<Task, String> reasons = new IdentityHashMap<>();
+
   /** Backups that still fit under the cap, counted at most once for each look at a review. */
   private int room = UNCOUNTED;
 
@@ -37,8 +41,12 @@ final class PhaseGuard {
     this.type = type;
   }
 
-  void noteStart(Task task) {
+  void noteStart(Task task, TaskAttempt attempt) {
     started.add(task);
+    String reason = reasons.remove(task);
+    if (reason != null) {
+      explain(attempt, "Backup launched by Understudy for the earlier attempt: " + reason + ".");
+    }
   }
 
   void forgetRoom() {
@@ -46,7 +54,7 @@ final class PhaseGuard {
   }
 
   /** The straggler is null for a pick of Hadoop's speculator. */
-  Outcome launch(Task task, TaskAttempt straggler, boolean apply) {
+  Outcome launch(Task task, TaskAttempt straggler, String reason, boolean apply) {
     Census census = new Census(task);
     if (census.committing) {
       return Outcome.COMMITTING;
@@ -70,6 +78,11 @@ final class PhaseGuard {
       backedUp.add(task);
       // Not posted: at the back of the queue the task might no longer be running.
       ((TaskImpl) task).handle(new TaskEvent(task.getID(), TaskEventType.T_ADD_SPEC_ATTEMPT));
+      if (straggler != null) {
+        reasons.put(task, reason);
+        // History keeps the diagnostics of the loser only, so both attempts get the reason.
+        explain(straggler, "Understudy launched a backup: " + reason + ".");
+      }
     }
     return Outcome.APPLIED;
   }
@@ -96,6 +109,12 @@ final class PhaseGuard {
               new TaskAttemptKillEvent(attempt.getID(), "Replaced by Understudy: " + reason, true));
     }
     return Outcome.APPLIED;
+  }
+
+  /** Every state from the attempt's launch on takes this event. */
+  private static void explain(TaskAttempt attempt, String text) {
+    ((TaskAttemptImpl) attempt)
+        .handle(new TaskAttemptDiagnosticsUpdateEvent(attempt.getID(), text));
   }
 
   private int room() {
