@@ -61,7 +61,7 @@ services:
   # It fails, and is restarted, until HDFS can take its files.
   sample-job:
     <<: *hadoop
-    command: [hadoop, jar, /opt/hadoop/share/hadoop/mapreduce/hadoop-mapreduce-examples-3.4.1.jar, pi, -conf, /setup/one-job.xml, "6", "500000000"]
+    command: [hadoop, jar, /opt/hadoop/share/hadoop/mapreduce/hadoop-mapreduce-examples-3.4.1.jar, teragen, -conf, /setup/one-job.xml, -Dmapreduce.job.maps=6, "5000000", /sample]
 
 volumes:
   state:

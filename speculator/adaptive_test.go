@@ -46,7 +46,7 @@ func TestATaskThatWasHeavyInEarlierRunsGetsNoBackup(t *testing.T) {
 	}
 	attempts[1].End = secs(400)
 	for range 2 {
-		m.cluster.Learn(&FinishedJob{Recurrence: "nightly", Attempts: attempts})
+		m.cluster.Learn(Study(&FinishedJob{Recurrence: "nightly", Attempts: attempts}))
 	}
 	m.run().want(Launch)
 }

@@ -29,20 +29,37 @@ type FinishedAttempt struct {
 	ClockSplits [12]time.Duration
 }
 
+// A Lesson is a finished job, measured.
+type Lesson struct {
+	job    *FinishedJob
+	priors [2]PhasePrior
+	runs   [2][]run // of the phases that can tell on their nodes, by their ends
+}
+
+// Study is the costly part of learning. It needs no Cluster, and so no lock.
+func Study(job *FinishedJob) Lesson {
+	lesson := Lesson{job: job}
+	for _, kind := range Kinds {
+		if runs := finishedRuns(job, kind); lesson.priors[kind].summarise(runs) && len(runs) >= fewestPeers {
+			slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.End, b.End) })
+			lesson.runs[kind] = runs
+		}
+	}
+	return lesson
+}
+
 // Learn takes in a finished job. Jobs may come late and in any order, each once.
-func (c *Cluster) Learn(job *FinishedJob) {
+func (c *Cluster) Learn(lesson Lesson) {
+	job := lesson.job
 	if job.End.After(c.Now) {
 		c.Now = job.End
 	}
-	var priors [2]PhasePrior
-	for _, kind := range Kinds {
-		runs := finishedRuns(job, kind)
-		prior := &priors[kind]
-		if prior.summarise(runs) && len(runs) >= fewestPeers {
-			c.learnNodes(job, runs, prior.Spread)
+	for kind, runs := range lesson.runs {
+		if runs != nil {
+			c.learnNodes(job, runs, lesson.priors[kind].Spread)
 		}
 	}
-	c.remember(job.Recurrence, job.End, priors)
+	c.remember(job.Recurrence, job.End, lesson.priors)
 }
 
 // fewestPeers is how many attempts it takes to tell which is the odd one.
@@ -170,7 +187,6 @@ func (c *Cluster) learnNodes(job *FinishedJob, runs []run, spread float64) {
 	for i := range job.Attempts {
 		last = max(last, job.Attempts[i].End)
 	}
-	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.End, b.End) })
 	for _, r := range runs {
 		// An attempt that was cut short shows only that it was at least this slow.
 		if c.knows(r.Node) && (r.State == Succeeded || r.slowness > leastFault) {

@@ -43,7 +43,7 @@ func TestOneUserCannotTurnOthersAgainstANode(t *testing.T) {
 			attempts[i] = FinishedAttempt{ID: mapID(int32(i), 0), State: Succeeded, Node: cluster.Node(fmt.Sprint("node", i%10)), End: time.Minute}
 		}
 		attempts[0].End, attempts[10].End = 10*time.Minute, 10*time.Minute
-		cluster.Learn(&FinishedJob{User: "liar", End: cluster.Now.Add(11 * time.Minute), Attempts: attempts})
+		cluster.Learn(Study(&FinishedJob{User: "liar", End: cluster.Now.Add(11 * time.Minute), Attempts: attempts}))
 	}
 	if got := cluster.SpeedFor(cluster.Node("node0"), "ann").ChanceSlow; got > 0.041 {
 		t.Errorf("another user takes the chance that it is slow to be %g", got)

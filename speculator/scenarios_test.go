@@ -173,9 +173,9 @@ func TestAJobOfOneTaskNeedsHistoryAndAnOptIn(t *testing.T) {
 		m := newMaster(t, 1, 0, except(script{work: 90}, map[AttemptID]script{mapID(0, 0): {work: 90, speed: 0.1}}))
 		m.spec.SingleTask, m.spec.Recurrence = optIn, "nightly"
 		for range earlierRuns {
-			m.cluster.Learn(&FinishedJob{Recurrence: "nightly", Attempts: []FinishedAttempt{
+			m.cluster.Learn(Study(&FinishedJob{Recurrence: "nightly", Attempts: []FinishedAttempt{
 				{State: Succeeded, End: secs(90), Bytes: splitBytes, Records: splitBytes / 1000},
-			}})
+			}}))
 		}
 		return m.run()
 	}

@@ -162,3 +162,19 @@ func TestJobsSpreadOverTwoDaemonsAndLeaveOneThatIsKilled(t *testing.T) {
 	requireWinningBackup(t, awaitSuccess(t, run), pluginLog(t, c, run.JobID), workload.Map, 1, byDaemon)
 	requireLine(t, second.log(), `"msg":"launch"`, run.JobID)
 }
+
+func TestAMsSecondAttemptLinksAndGetsABackup(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	daemon := serve(t, c)
+	spec := stragglerJob()
+	spec.Maps, spec.MapTime, spec.Reduces, spec.ReduceTime = 1, time.Second, 3, 5*time.Second
+	// A restarted AM numbers its attempts from 1000.
+	spec.Faults = []workload.Fault{workload.Hang(workload.Reduce, 1, 0.5), {Phase: workload.Reduce, Task: 1, Attempt: 1000, From: 0.5}}
+	run := submitWorkload(t, daemon.plugin.Attach(spec))
+
+	restartMasterAfterMaps(t, c, run)
+
+	awaitSuccess(t, run)
+	daemon.awaitLog(`"msg":"backup won"`, "_r_000001_100", `"by":"understudy"`)
+}

@@ -13,7 +13,6 @@ import (
 
 	"understudy/bench/cluster"
 	"understudy/bench/demo"
-	"understudy/bridge/setup"
 	"understudy/conf"
 )
 
@@ -84,7 +83,7 @@ func TestComposeSiteFilesRunTheSampleJob(t *testing.T) {
 	daemon := serve(t, c)
 	written := daemon.setUp(nil)
 
-	jobID := runExample(t, c, cluster.Client{Main: "QuasiMonteCarlo", Args: []string{"-conf", filepath.Join(written.Dir, setup.OneJobFile), "6", "1000"}})
+	jobID := teraGenWith(t, c, written, "-Dmapreduce.job.maps=6")
 
 	requireLine(t, daemon.log(), `"msg":"job linked"`, jobID)
 }

@@ -52,13 +52,21 @@ func runTinyJob(t *testing.T, properties map[string]string) (jobID string, loade
 	return run.JobID, pluginLog(t, sharedCluster(t), run.JobID) != ""
 }
 
+// teraGenWith runs an example as an operator would, with one-job.xml on its command line.
+func teraGenWith(t *testing.T, c *cluster.Cluster, written setup.Result, option string) (jobID string) {
+	t.Helper()
+	return runExample(t, c, cluster.Client{
+		Main: "terasort.TeraGen", Args: []string{"-conf", filepath.Join(written.Dir, setup.OneJobFile), option, "1000", "/teragen/" + rand.Text()},
+	})
+}
+
 func TestOneJobOptsInWithTheFileThatSetupWrites(t *testing.T) {
 	t.Parallel()
 	c := sharedCluster(t)
 	daemon := serve(t, c)
 	written := daemon.setUp(nil)
 
-	jobID := runExample(t, c, cluster.Client{Main: "QuasiMonteCarlo", Args: []string{"-conf", filepath.Join(written.Dir, setup.OneJobFile), "1", "10"}})
+	jobID := teraGenWith(t, c, written, "-Dmapreduce.job.maps=1")
 
 	requireLine(t, daemon.log(), `"msg":"job linked"`, jobID)
 	check(t, c.Await(t.Context(), func() (bool, error) { return findLine(daemon.command("doctor"), "ok", "recent jobs", "loaded the plugin") != "", nil }))

@@ -58,5 +58,5 @@ func (m *master) learn() {
 		}
 		record.Attempts = append(record.Attempts, finished)
 	}
-	m.shared.Learn(record)
+	m.shared.Learn(speculator.Study(record))
 }

@@ -116,8 +116,8 @@ func (a *Audit) compareWithEarlierRuns(f *Finding, p *phase) {
 		p.measure(row)
 		row.SkewLoss, row.Heavy = 0, nil // more input than last time is not skew
 	}
-	a.earlierRuns.Learn(&speculator.FinishedJob{Recurrence: f.recurrence, End: winner.Finish.Time(), Attempts: []speculator.FinishedAttempt{{
+	a.earlierRuns.Learn(speculator.Study(&speculator.FinishedJob{Recurrence: f.recurrence, End: winner.Finish.Time(), Attempts: []speculator.FinishedAttempt{{
 		ID: speculator.AttemptID{Kind: kind}, State: speculator.Succeeded, End: time.Duration(p.work(winner)) * time.Millisecond,
 		Bytes: winner.Counters.InputBytes, Records: winner.Counters.InputRecords,
-	}}})
+	}}}))
 }

@@ -135,7 +135,7 @@ func TestAnyJobGivesSaneFigures(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		cluster.Learn(read.ForEngine(config, cluster.Node))
+		cluster.Learn(speculator.Study(read.ForEngine(config, cluster.Node)))
 		j := audit.Add(Examine(read, config))
 		if min(j.Wasted, j.Overtaken, j.SkewLoss, j.Saved, j.OptInSaving) < 0 || j.Wasted+j.Overtaken > j.Container ||
 			j.OptInSaving > j.StragglerLoss || j.BackupsWon+j.BackupsLost != j.Backups {

@@ -77,7 +77,8 @@ func (r *Registry) WithCluster(use func(cluster *speculator.Cluster)) {
 
 // Learn takes in a finished job, whose nodes are those of Node.
 func (r *Registry) Learn(job *speculator.FinishedJob) {
-	r.WithCluster(func(cluster *speculator.Cluster) { cluster.Learn(job) })
+	lesson := speculator.Study(job)
+	r.WithCluster(func(cluster *speculator.Cluster) { cluster.Learn(lesson) })
 }
 
 // Node returns the ID of a host.
