@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"understudy/bench/cluster"
+	"understudy/bridge/yarn"
 )
 
 // An Attempt is one try at a task, as Hadoop's REST APIs show it.
@@ -54,28 +56,22 @@ func (r *Run) AwaitAttempt(ctx context.Context, wanted func(Attempt) bool) (Atte
 
 // readAttempts reads from an AM or from the history server, whose APIs are alike.
 func readAttempts(ctx context.Context, jobURL string) ([]Attempt, error) {
-	var job struct {
-		Tasks struct{ Task []struct{ ID string } }
-	}
-	if err := cluster.GetJSON(ctx, jobURL+"/tasks", &job); err != nil {
+	tasks, err := getList[struct{ ID string }](ctx, jobURL+"/tasks", "task")
+	if err != nil {
 		return nil, err
 	}
 	var attempts []Attempt
-	for _, task := range job.Tasks.Task {
-		var reply struct {
-			TaskAttempts struct {
-				TaskAttempt []struct {
-					ID, State, NodeHTTPAddress, Diagnostics string
-					Type                                    Phase
-					Progress                                float64
-					StartTime, FinishTime                   int64
-				}
-			}
-		}
-		if err := cluster.GetJSON(ctx, jobURL+"/tasks/"+task.ID+"/attempts", &reply); err != nil {
+	for _, task := range tasks {
+		list, err := getList[struct {
+			ID, State, NodeHTTPAddress, Diagnostics string
+			Type                                    Phase
+			Progress                                float64
+			StartTime, FinishTime                   int64
+		}](ctx, jobURL+"/tasks/"+task.ID+"/attempts", "taskAttempt")
+		if err != nil {
 			return nil, err
 		}
-		for _, a := range reply.TaskAttempts.TaskAttempt {
+		for _, a := range list {
 			node, _, _ := strings.Cut(a.NodeHTTPAddress, ":")
 			attempts = append(attempts, Attempt{
 				ID: a.ID, Phase: a.Type, Task: lastNumber(task.ID), Number: lastNumber(a.ID),
@@ -88,6 +84,15 @@ func readAttempts(ctx context.Context, jobURL string) ([]Attempt, error) {
 		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Number, b.Number))
 	})
 	return attempts, nil
+}
+
+// getList allows for Hadoop 3.5, whose history server writes a list of one without brackets.
+func getList[T any](ctx context.Context, url, element string) ([]T, error) {
+	var body json.RawMessage
+	if err := cluster.GetJSON(ctx, url, &body); err != nil {
+		return nil, err
+	}
+	return yarn.DecodeList[T](body, element+"s", element)
 }
 
 func lastNumber(id string) int {
