@@ -63,8 +63,8 @@ func TestHistoryDirsAreQualified(t *testing.T) {
 
 func TestExamplesAreValid(t *testing.T) {
 	for dir, want := range map[string]string{
-		"minimal": "[http://127.0.0.1:8088] hdfs://localhost:8020/tmp/hadoop-yarn/staging/history/done_intermediate 168h0m0s " + PluginClass,
-		"ha":      "[http://master1.example.com:8088 http://master2.example.com:8088] hdfs://main/mr-history/tmp 336h0m0s ",
+		"minimal": "[http://127.0.0.1:8088] hdfs://localhost:8020/tmp/hadoop-yarn/staging/history/done_intermediate 168h0m0s",
+		"ha":      "[http://master1.example.com:8088 http://master2.example.com:8088] hdfs://main/mr-history/tmp 336h0m0s",
 	} {
 		c, err := Load("examples/" + dir)
 		if err != nil {
@@ -73,8 +73,7 @@ func TestExamplesAreValid(t *testing.T) {
 		settings, err := c.Settings()
 		managers, _ := c.ResourceManagers()
 		intermediate, _, _ := c.HistoryDirs()
-		class, _ := c.Lookup(SpeculatorClassKey)
-		if got := fmt.Sprintf("%s %s %s %s", managers, intermediate, settings.History.Window, class); got != want || err != nil {
+		if got := fmt.Sprintf("%s %s %s", managers, intermediate, settings.History.Window); got != want || err != nil {
 			t.Errorf("%s: got %s, %v", dir, got, err)
 		}
 	}

@@ -69,7 +69,9 @@ func TestOneJobOptsInWithTheFileThatSetupWrites(t *testing.T) {
 	jobID := teraGenWith(t, c, written, "-Dmapreduce.job.maps=1")
 
 	requireLine(t, daemon.log(), `"msg":"job linked"`, jobID)
-	check(t, c.Await(t.Context(), func() (bool, error) { return findLine(daemon.command("doctor"), "ok", "recent jobs", "loaded the plugin") != "", nil }))
+	check(t, c.Await(t.Context(), func() (bool, error) {
+		return findLine(daemon.command("doctor"), "ok", "recent jobs", "loaded the plugin") != "", nil
+	}))
 	if report := daemon.command("doctor"); strings.Contains(report, "warning") {
 		t.Errorf("doctor on a sound cluster:\n%s", report)
 	}
