@@ -1,10 +1,12 @@
 package understudy.plugin;
 
+import java.util.Iterator;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.v2.api.records.Phase;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
+import org.apache.hadoop.mapreduce.v2.app.job.TaskAttempt;
 
 /** An attempt's state as the daemon is told it. Times are on the job's clock. */
 final class Report {
@@ -35,6 +37,7 @@ final class Report {
   final TaskType type;
   final int task;
   final int number;
+  final TaskAttempt attempt;
 
   State state = State.UNSEEN;
   Phase stage = Phase.STARTING;
@@ -48,45 +51,59 @@ final class Report {
   long records;
   long written;
 
-  Report(TaskType type, int task, int number) {
+  Report(TaskType type, int task, TaskAttempt attempt) {
     this.type = type;
     this.task = task;
-    this.number = number;
+    this.attempt = attempt;
+    number = attempt.getID().getId();
   }
 
   /** Only iterates: looking a counter up creates it, and one too many fails the job. */
   void readCounters(Counters counters) {
+    CounterGroup fileSystems = null;
     long fromInputFormat = 0;
-    long fromFileSystems = 0;
     for (CounterGroup group : counters) {
-      String groupName = group.getName();
-      if (groupName.equals(TASK_GROUP)) {
-        group.forEach(this::readTaskCounter);
-      } else if (groupName.equals(INPUT_GROUP) || groupName.equals(FILE_SYSTEM_GROUP)) {
-        for (Counter counter : group) {
-          String name = counter.getName();
-          if (name.equals("BYTES_READ")) {
-            fromInputFormat = counter.getValue();
-          } else if (name.endsWith("_BYTES_READ") && !name.equals("FILE_BYTES_READ")) {
-            fromFileSystems += counter.getValue();
-          }
-        }
+      String name = group.getName();
+      if (name.equals(TASK_GROUP)) {
+        readTaskCounters(group);
+      } else if (name.equals(INPUT_GROUP)) {
+        fromInputFormat = bytesRead(group);
+      } else if (name.equals(FILE_SYSTEM_GROUP)) {
+        fileSystems = group; // costly to read: each counter builds its name when asked
       }
     }
     if (type == TaskType.MAP) {
-      bytes = fromInputFormat > 0 ? fromInputFormat : fromFileSystems;
+      bytes = fromInputFormat > 0 || fileSystems == null ? fromInputFormat : bytesRead(fileSystems);
     }
   }
 
-  private void readTaskCounter(Counter counter) {
+  private static long bytesRead(CounterGroup group) {
+    long sum = 0;
+    for (Counter counter : group) {
+      String name = counter.getName();
+      if (name.endsWith("BYTES_READ") && !name.equals("FILE_BYTES_READ")) {
+        sum += counter.getValue();
+      }
+    }
+    return sum;
+  }
+
+  private void readTaskCounters(CounterGroup group) {
     boolean isMap = type == TaskType.MAP;
-    String name = counter.getName();
-    if (name.equals(isMap ? "MAP_INPUT_RECORDS" : "REDUCE_INPUT_RECORDS")) {
-      records = counter.getValue();
-    } else if (name.equals(isMap ? "MAP_OUTPUT_RECORDS" : "REDUCE_OUTPUT_RECORDS")) {
-      written = counter.getValue();
-    } else if (name.equals("REDUCE_SHUFFLE_BYTES")) {
-      bytes = counter.getValue();
+    int wanted = isMap ? 2 : 3;
+    for (Iterator<Counter> each = group.iterator(); wanted > 0 && each.hasNext(); ) {
+      Counter counter = each.next();
+      String name = counter.getName();
+      if (name.equals(isMap ? "MAP_INPUT_RECORDS" : "REDUCE_INPUT_RECORDS")) {
+        records = counter.getValue();
+        wanted--;
+      } else if (name.equals(isMap ? "MAP_OUTPUT_RECORDS" : "REDUCE_OUTPUT_RECORDS")) {
+        written = counter.getValue();
+        wanted--;
+      } else if (!isMap && name.equals("REDUCE_SHUFFLE_BYTES")) {
+        bytes = counter.getValue();
+        wanted--;
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 package understudy.plugin;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -10,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.v2.api.records.Avataar;
 import org.apache.hadoop.mapreduce.v2.api.records.Phase;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptState;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskState;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
@@ -49,6 +51,7 @@ final class Tracker {
   private final Map<Long, Report> reports = new HashMap<>();
   private final BitSet active = new BitSet();
   private Task[] tasks;
+  private Report[] runningAlone; // by task: its only unfinished attempt, if that is running
   private int sweptTo;
 
   Tracker(Job job, JobClock clock) {
@@ -67,7 +70,9 @@ final class Tracker {
     int task = indexOf(status == null ? event.getTaskID() : status.id.getTaskId());
     if (event.getType() == Speculator.EventType.ATTEMPT_STATUS_UPDATE) {
       statuses.put(keyOf(task, status.id.getId()), new Status(status, clock.now()));
-    } else if (event.containersNeededChange() > 0) {
+      return; // its task has been active since the attempt started
+    }
+    if (event.containersNeededChange() > 0) {
       containerRequests.put(task, clock.now());
     }
     touched.add(task);
@@ -77,17 +82,27 @@ final class Tracker {
   void collect(boolean all, Sink sink) throws IOException {
     if (tasks == null) {
       tasks = new Task[maps + job.getTotalReduces()];
+      runningAlone = new Report[tasks.length];
       job.getTasks().forEach((id, task) -> tasks[indexOf(id)] = task);
     }
     for (Iterator<Integer> each = touched.iterator(); each.hasNext(); ) {
-      active.set(each.next());
+      int task = each.next();
       each.remove();
+      active.set(task);
+      runningAlone[task] = null;
     }
     int from = all || sweptTo == tasks.length ? 0 : sweptTo;
     sweptTo = all ? tasks.length : Math.min(from + SWEEP, tasks.length);
     active.set(from, sweptTo);
+    Arrays.fill(runningAlone, from, sweptTo, null);
     for (int i = active.nextSetBit(0); i >= 0; i = active.nextSetBit(i + 1)) {
-      active.set(i, visit(i, all, sink));
+      Report report = runningAlone[i];
+      // Most tasks only make progress, and one look at the AM's objects shows that.
+      if (report == null || report.attempt.getState() != TaskAttemptState.RUNNING) {
+        active.set(i, visit(i, all, sink));
+      } else if (updateStatus(report, statuses.remove(keyOf(i, report.number)))) {
+        sink.accept(report);
+      }
     }
   }
 
@@ -97,12 +112,13 @@ final class Tracker {
     TaskState taskState = task.getState();
     boolean anyLive = false;
     boolean anyActive = false;
+    int unfinished = 0;
+    Report running = null;
     for (TaskAttempt attempt : task.getAttempts().values()) {
-      int number = attempt.getID().getId();
-      long key = keyOf(index, number);
+      long key = keyOf(index, attempt.getID().getId());
       Report report = reports.get(key);
       if (report == null) {
-        report = new Report(task.getType(), task.getID().getId(), number);
+        report = new Report(task.getType(), task.getID().getId(), attempt);
         // The replacement of a killed backup has no mark, but races the original all the same.
         report.backup = anyLive || isSpeculative(attempt);
         report.requested = containerRequests.getOrDefault(index, clock.now());
@@ -113,8 +129,14 @@ final class Tracker {
         sink.accept(report);
       }
       anyLive |= !report.state.isEnded();
-      anyActive |= report.state != State.WAITING && !attempt.isFinished();
+      // One that has ended since its state was read must be visited again.
+      if (!report.state.isEnded() || !attempt.isFinished()) {
+        unfinished++;
+        anyActive |= report.state != State.WAITING;
+      }
+      running = report.state == State.RUNNING ? report : running;
     }
+    runningAlone[index] = unfinished == 1 ? running : null;
     return anyActive || !anyLive && taskState == TaskState.RUNNING;
   }
 
