@@ -12,6 +12,7 @@ import (
 
 	"understudy/bench/rig"
 	"understudy/bench/simcluster"
+	"understudy/bridge/jobs"
 	"understudy/speculator"
 )
 
@@ -54,7 +55,8 @@ func PluginCosts(ctx context.Context, hadoopVersion string, duration time.Durati
 		return nil, err
 	}
 	defer c.Stop()
-	stream := streamScript(c.Submit(streamJob), duration)
+	job := c.Submit(streamJob)
+	stream, finished := streamScript(job, duration)
 	d, err := c.NewDaemon(dir, progress)
 	if err != nil {
 		return nil, err
@@ -75,22 +77,39 @@ func PluginCosts(ctx context.Context, hadoopVersion string, duration time.Durati
 	if err != nil {
 		return nil, fmt.Errorf("cannot play the job: %w", errors.Join(ctx.Err(), err))
 	}
-	if batches := d.Jobs.Totals().Batches; float64(batches) < 0.7*duration.Seconds() {
-		return nil, fmt.Errorf("the plugin did not stay linked: it sent %d batches in %v", batches, duration)
+	if err := checkTold(d.Jobs, job.Info().ID, finished, duration); err != nil {
+		return nil, err
 	}
 	var costs []SpeculatorCost
 	return costs, json.Unmarshal(output, &costs)
 }
 
+// checkTold fails unless the daemon heard of the job all along: a plugin that says nothing is cheap.
+func checkTold(registry *jobs.Registry, jobID string, finished int, duration time.Duration) error {
+	const lastBatches = 3 * time.Second // that the JVM's end may cut off
+	summary, _ := registry.Summary(jobID)
+	maps, reports := summary.Phases[speculator.Map], int(registry.Totals().Reports)
+	inFlight := streamJob.Slots * int(lastBatches) / int(streamJob.TaskTime) * 2
+	progress := streamJob.Slots * int(duration-lastBatches) / int(streamJob.ReportInterval)
+	if maps.Finished < finished-inFlight || maps.Running < streamJob.Slots-inFlight || reports < finished+progress*9/10 {
+		return fmt.Errorf("the plugin did not keep up: the daemon had %d reports, with %d tasks running and %d of %d finished",
+			reports, maps.Running, maps.Finished, finished)
+	}
+	return nil
+}
+
 // streamScript ends each step with a "decide" line. It leaves out the tasks
 // that wait for containers, since Hadoop does not scan while there are any.
-func streamScript(job *simcluster.Master, duration time.Duration) *script {
-	var s script
+func streamScript(job *simcluster.Master, duration time.Duration) (s *script, finished int) {
+	s = &script{}
 	s.job(speculator.Spec{Phases: [2]speculator.PhaseSpec{{Tasks: streamJob.Tasks[speculator.Map]}}, Rules: speculator.DefaultRules()}, linearEstimator)
 	for now, step := time.Duration(0), streamAge/10; now <= streamAge+duration; now += step {
 		job.Play(now, func(report speculator.Report) {
 			if report.State != speculator.Waiting {
 				s.attempt(&report)
+			}
+			if report.State == speculator.Succeeded {
+				finished++
 			}
 		})
 		s.decide(now, [2]int32{noPick, noPick})
@@ -98,5 +117,5 @@ func streamScript(job *simcluster.Master, duration time.Duration) *script {
 			step = streamStep
 		}
 	}
-	return &s
+	return s, finished
 }
