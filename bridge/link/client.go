@@ -58,12 +58,10 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Greet introduces a job. It cannot meet the challenge of a Kerberised daemon.
 func (c *Client) Greet(info jobs.Info, batchInterval time.Duration) error {
 	c.frames.putHello(&hello{info, batchInterval, len(info.Sizes) > 0})
-	if err := c.frames.flush(); err != nil {
-		return err
-	}
+	sendErr := c.frames.flush() // a refusal, if there is one to read, says more
 	kind, _, err := c.read()
 	if err != nil {
-		return err
+		return errors.Join(err, sendErr)
 	}
 	if kind != frameWelcome {
 		return unexpected(kind)
