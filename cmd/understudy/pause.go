@@ -43,7 +43,11 @@ func stopSwitchCommand(name, short string, pause bool) *cobra.Command {
 				File   daemon.StopSwitch `json:"file"`
 			}{pause, stopSwitch})
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sd. The daemon is paused while %s exists.\n", name, stopSwitch)
+		outcome := "Resumed: %s is gone.\n"
+		if pause {
+			outcome = "Paused, for as long as %s exists. Undo it with: understudy resume\n"
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), outcome, stopSwitch)
 		return err
 	}
 	return cmd
