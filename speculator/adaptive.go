@@ -12,8 +12,8 @@ const suspicion = 0.03
 // node's record and the job's earlier runs, and asks for the backups that should
 // shorten the job. docs/policies.md explains it.
 //
-// Reports are measured in track.go, drop.go and stall.go; forecast.go turns that
-// into a prospect; and weigh.go decides what the prospect is worth.
+// Reports are measured in track.go, compare.go, drop.go and stall.go;
+// forecast.go turns that into a prospect; and weigh.go decides what the prospect is worth.
 func Adaptive(job *Job) Policy {
 	a := &adaptive{
 		job:      job,

@@ -31,7 +31,7 @@ func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg,
 		return
 	}
 	jitter, rate := a.own.jitter(), a.own.dropRate()
-	luck, doubt := a.luck(t, p, attempt)
+	noise, doubt := a.noiseIn(t, p, attempt)
 	slowness, shift := t.slowness(p, step), 0.0
 	if crossed {
 		shift = a.own.shift() + p.norms[stage].doubt + p.norms[t.steadyStage].doubt
@@ -46,14 +46,14 @@ func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg,
 			habits.Shift.add(min(slowness*slowness, 4)-jitter*scale, 1, habitMemory)
 		}
 	}
-	slowness += luck
+	slowness += noise
 
 	// Either it fell during this step, or it goes on from a fall before it.
 	fell, wentOn := rate*faultRatio(slowness, 0, jitter+doubt), 0.0
 	if t.onset.steps > 0 && !t.recovered(p, slowness, jitter) {
 		since := t.since
 		since.add(step, 1)
-		wentOn = t.onsetOdds * faultRatio(t.slowness(p, &since)+luck, leastFault, jitter/since.steps+doubt)
+		wentOn = t.onsetOdds * faultRatio(t.slowness(p, &since)+noise, leastFault, jitter/since.steps+doubt)
 	}
 	if t.dropOdds < 1 {
 		for _, habits := range a.habits() {
@@ -79,17 +79,17 @@ func (a *adaptive) watchForDrop(t *track, p *peers, attempt *Attempt, step *leg,
 	t.peakOdds = max(t.peakOdds, t.dropOdds)
 }
 
-// luck is how much of a healthy attempt's steady slowness its peers put down to
-// chance, and doubt is the variance of what remains.
-func (a *adaptive) luck(t *track, p *peers, attempt *Attempt) (luck, doubt float64) {
-	noise, usual := a.own.jitter()/t.steady.steps, &p.norms[t.gauge()]
+// noiseIn returns how much of a healthy attempt's steady slowness its peers put
+// down to uneven reports, and the variance of what remains.
+func (a *adaptive) noiseIn(t *track, p *peers, attempt *Attempt) (noise, doubt float64) {
+	own, usual := a.own.jitter()/t.steady.steps, &p.norms[t.gauge()]
 	if !usual.known {
-		return 0, noise
+		return 0, own
 	}
-	slowness, variance := math.Log(t.pace(p, &t.steady)/t.usualPace(p)), usual.spread+usual.doubt+noise
-	// A slowness that is far out is not luck.
-	share := noise / variance * (1 - a.chanceSlowStart(t, attempt, math.Abs(slowness), variance))
-	return share * slowness, (1 - share) * noise
+	slowness, variance := math.Log(t.pace(p, &t.steady)/t.usualPace(p)), usual.spread+usual.doubt+own
+	// A slowness that is far out is not noise.
+	share := own / variance * (1 - a.chanceSlowStart(t, attempt, math.Abs(slowness), variance))
+	return share * slowness, (1 - share) * own
 }
 
 // recovered reports whether a step is clearly back from a measured drop.
@@ -98,7 +98,7 @@ func (t *track) recovered(p *peers, slowness, jitter float64) bool {
 		return false
 	}
 	level := t.slowness(p, &t.since)
-	return slowness < level/2 && (level-slowness)*(level-slowness) > 6*jitter
+	return slowness < level/2 && (level-slowness)*(level-slowness) > 12*jitter
 }
 
 func (d *drop) restart(step *leg, stage gauge) { *d = drop{steady: *step, steadyStage: stage} }

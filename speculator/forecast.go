@@ -5,12 +5,15 @@ import (
 	"math"
 )
 
-// endless stands for the time left to a hung attempt that no timeout will end.
-const endless = 24 * 3600.0
-
-// behind is how much longer than a new attempt's work a sound attempt's rest must
-// take before a backup is weighed.
-const behind = 1.3
+const (
+	// endless stands for the time left to a hung attempt that no timeout will end.
+	endless = 24 * 3600.0
+	// behind is how much longer than a new attempt's work a sound attempt's rest
+	// must take before a backup is weighed.
+	behind = 1.3
+	// guessVariance is that of the logarithm of what cannot be measured yet.
+	guessVariance = 0.4 * 0.4
+)
 
 // A forecast is an attempt's prospect. Times are in seconds.
 type forecast struct {
@@ -52,66 +55,94 @@ func (a *adaptive) foresee(t *track, attempt *Attempt, now float64) forecast {
 	return f
 }
 
+// paces are an attempt's seconds per amount if all is well and if not, and a new attempt's.
+type paces struct {
+	well, ill, fresh float64
+	variance         float64 // of the logarithm of ill over fresh
+}
+
 func (a *adaptive) foreseePace(t *track, p *peers, attempt *Attempt, now float64) forecast {
-	usual := &p.norms[t.gauge()]
 	whole, left, doubt := t.extent(p, a.job.Phases[attempt.ID.Kind].Size(attempt.ID.Task), attempt.Bytes)
 	f := forecast{cause: TooNew, curable: 1, settles: p.gap.Mean}
-
-	// These are its paces if all is well and if not, and a new attempt's.
-	well := cmp.Or(t.usualPace(p), t.weight*p.taskTime/max(whole, 1e-9))
-	ill, fresh, noise, luck := well, well, usual.spread, leastVariance
-	switch onNode := a.chanceOnSlowNode(attempt, t.evidence); {
-	case !t.measured(p):
-		// Another attempt's word alone is not enough: that may have been its task.
-		if node := &a.job.Cluster.nodes[attempt.Node]; onNode > 0.5 && node.accusers > 1 && p.taskTime > 0 {
-			f.cause, f.chance = OnSlowNode, onNode
-			ill *= math.Exp(max(node.fault, leastFault))
-		}
-	case usual.known:
-		slowness, variance := a.compare(t, p)
-		noise = variance - usual.spread
-		f.cause, f.chance = OnSlowNode, a.chanceSlowStart(t, attempt, slowness, variance)
-		f.settles *= t.opening.steps
-		if onNode < 0.5 {
-			f.cause, f.curable = Straggling, a.own.cured()
-		}
-		// If nothing is wrong, its slowness is partly its task's, partly its own and partly error.
-		ill = max(t.pace(p, &t.steady), well*math.Exp(leastFault))
-		luck = clamp(a.own.Luck.Mean*usual.spread, leastVariance, usual.spread)
-		fresh *= math.Exp((1 - f.chance) * slowness * (usual.spread - luck) / variance)
-		well = t.pace(p, &t.steady) * math.Exp(-slowness*min(a.own.jitter()/t.steady.steps/variance, 1))
-	default:
-		well = t.pace(p, &t.steady)
-		fresh = well
-	}
+	pace := a.againstPeers(&f, t, attempt, cmp.Or(t.usualPace(p), t.weight*p.taskTime/max(whole, 1e-9)))
 	if t.dropOdds > 0 {
-		if chance := chanceOf(t.dropOdds) * a.own.Drops.chanceLasts(t.dropSeconds(), max(evenDrop, p.gap.Mean/2)); chance > min(f.chance, 0.5) {
-			if f.cause != OnSlowNode || f.chance < 0.5 {
-				f.cause = SlowedDown
-			}
-			f.chance, f.curable, f.settles = max(chance, f.chance), 1, p.gap.Mean
-			ill, noise = a.dropPace(t, p)
-		}
+		a.againstItself(&f, &pace, t, p)
 	}
 
 	from := t.last.at
 	if !t.moved {
 		from = max(now, attempt.Start.Seconds()+a.startup.Mean)
 	}
-	f.end, f.usual, f.fresh = from+left*ill, from+left*well, whole*fresh
+	// Its pace in a short stage says little of a much longer one.
+	far := 0.0
 	if !t.blind {
-		// Its pace in a short stage says little of a much longer one.
-		far := max(p.rest(max(p.ends[t.stage], t.last.progress))-p.costs[t.stage], 0)
-		f.end, f.usual = f.end+far*(fresh-ill), f.usual+far*(fresh-well)
+		far = max(p.rest(max(p.ends[t.stage], t.last.progress))-p.costs[t.stage], 0)
 	}
+	endAt := func(own float64) float64 { return from + (left-far)*own + far*pace.fresh }
+	f.end, f.usual, f.fresh = endAt(pace.ill), endAt(pace.well), whole*pace.fresh
+	f.doubt = math.Sqrt(pace.variance + doubt + leastVariance)
 	f.unlucky = f.cause == Straggling && f.usual > now+a.own.Wait.Mean+a.startup.Mean+f.fresh*behind
+
+	// No reduce leaves the shuffle before the last map ends.
 	if attempt.ID.Kind == Reduce && t.last.progress < p.ends[0]+boundary {
 		shuffle := left - p.rest(p.ends[0])
-		f.end += max(a.mapsEnd-from-shuffle*ill, 0)
-		f.usual += max(a.mapsEnd-from-shuffle*well, 0)
+		f.end += max(a.mapsEnd-from-shuffle*pace.ill, 0)
+		f.usual += max(a.mapsEnd-from-shuffle*pace.well, 0)
 	}
-	f.doubt = math.Sqrt(noise + doubt + luck + leastVariance)
 	return f
+}
+
+// againstPeers finds the chance that an attempt has been slow from its start.
+func (a *adaptive) againstPeers(f *forecast, t *track, attempt *Attempt, usualPace float64) paces {
+	p := &a.peers[attempt.ID.Kind]
+	usual, onNode := &p.norms[t.gauge()], a.chanceOnSlowNode(attempt, t.evidence)
+	pace := paces{usualPace, usualPace, usualPace, usual.spread + leastVariance}
+	if !t.measured(p) {
+		// Another attempt's word alone is not enough: that may have been its task.
+		if node := &a.job.Cluster.nodes[attempt.Node]; onNode > 0.5 && node.accusers > 1 && p.taskTime > 0 {
+			f.cause, f.chance = OnSlowNode, onNode
+			pace.ill *= math.Exp(max(node.fault, leastFault))
+		}
+		return pace
+	}
+	steady := t.pace(p, &t.steady)
+	if !usual.known {
+		pace.well, pace.fresh = steady, steady
+		return pace
+	}
+	slowness, variance := a.compare(t, p)
+	f.cause, f.chance, f.settles = OnSlowNode, a.chanceSlowStart(t, attempt, slowness, variance), p.gap.Mean*t.opening.steps
+	if onNode < 0.5 {
+		f.cause, f.curable = Straggling, a.own.cured()
+	}
+	// If nothing is wrong, its slowness is partly its task's, partly its own luck and partly error.
+	luck := clamp(a.own.Luck.Mean*usual.spread, leastVariance, usual.spread)
+	tasks, errors := (usual.spread-luck)/variance, min(a.own.jitter()/t.steady.steps/variance, 1)
+	return paces{
+		well:     steady * math.Exp(-slowness*errors),
+		ill:      max(steady, usualPace*math.Exp(leastFault)),
+		fresh:    usualPace * math.Exp((1-f.chance)*slowness*tasks),
+		variance: variance - usual.spread + luck,
+	}
+}
+
+// againstItself takes a drop in speed to be the trouble, if that is as likely.
+func (a *adaptive) againstItself(f *forecast, pace *paces, t *track, p *peers) {
+	chance := chanceOf(t.dropOdds) * a.own.Drops.chanceLasts(t.dropSeconds(), max(evenDrop, p.gap.Mean/2))
+	if chance <= min(f.chance, 0.5) {
+		return
+	}
+	if f.cause != OnSlowNode || f.chance < 0.5 {
+		f.cause = SlowedDown
+	}
+	f.chance, f.curable, f.settles = max(chance, f.chance), 1, p.gap.Mean
+	if t.since.steps > 0 {
+		pace.ill, pace.variance = t.pace(p, &t.since), a.own.jitter()/t.since.steps+leastVariance
+		return
+	}
+	// It fell part-way through the step, so it is slower than that shows.
+	pace.ill = t.pace(p, &t.steady) * math.Exp(max(t.slowness(p, &t.onset), usualFault))
+	pace.variance = guessVariance + leastVariance
 }
 
 func (f *forecast) suspect() bool { return f.chance >= suspicion || f.unlucky }
@@ -121,15 +152,6 @@ func (f *forecast) suspect() bool { return f.chance >= suspicion || f.unlucky }
 func (a *adaptive) chanceSlowStart(t *track, attempt *Attempt, slowness, variance float64) float64 {
 	before := min(a.chanceOnSlowNode(attempt, t.evidence)+a.own.dropRate()*t.unseen+t.carried, 0.999)
 	return chanceOf(oddsOf(before) * faultRatio(slowness, leastFault, variance))
-}
-
-// dropPace returns the pace after a drop, and the variance of its logarithm.
-func (a *adaptive) dropPace(t *track, p *peers) (pace, noise float64) {
-	if t.since.steps > 0 {
-		return t.pace(p, &t.since), a.own.jitter() / t.since.steps
-	}
-	// It fell part-way through the step, so it is slower than that shows.
-	return t.pace(p, &t.steady) * math.Exp(max(t.slowness(p, &t.onset), usualFault)), 0.4 * 0.4
 }
 
 // extent returns a task's whole amount, how much is left, and the variance of that guess.
@@ -142,7 +164,7 @@ func (t *track) extent(p *peers, size, bytes int64) (whole, left, doubt float64)
 	case p.count.Mean > 0:
 		whole = p.count.Mean * t.weight
 	default:
-		whole, doubt = p.wholeCount()*t.weight, 0.4*0.4
+		whole, doubt = p.wholeCount()*t.weight, guessVariance
 	}
 	whole = max(whole, t.last.count*1.02)
 	return whole, whole - t.last.count, doubt

@@ -30,9 +30,9 @@ type line struct {
 	Requested *seconds  `json:"requested,omitempty"`
 	Start     *seconds  `json:"start,omitempty"`
 	At        *seconds  `json:"at,omitempty"`
-	Bytes     *int64    `json:"bytes,omitempty"`
-	Records   *int64    `json:"records,omitempty"`
-	Written   *int64    `json:"written,omitempty"`
+	Bytes     *whole    `json:"bytes,omitempty"`
+	Records   *whole    `json:"records,omitempty"`
+	Written   *whole    `json:"written,omitempty"`
 	Refused   string    `json:"refused,omitempty"`
 
 	Cluster *Headroom             `json:"cluster,omitempty"`
@@ -61,6 +61,29 @@ func (s *seconds) UnmarshalJSON(text []byte) error {
 	}
 	*s = seconds(math.Round(value * float64(time.Second)))
 	return nil
+}
+
+// A whole number may also be written as 20.0 or 128e6.
+type whole int64
+
+func (w *whole) UnmarshalJSON(text []byte) error {
+	if value, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		*w = whole(value)
+		return nil
+	}
+	value, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+		return fmt.Errorf("%.40q is not a whole number", text)
+	}
+	*w = whole(value)
+	return nil
+}
+
+func convert[To, From whole | int64](from []From) (to []To) {
+	for _, value := range from {
+		to = append(to, To(value))
+	}
+	return to
 }
 
 // A progress is a number, or one of the strings for what JSON has no number for.

@@ -19,7 +19,7 @@ type Header struct {
 
 // firstLine is a Header as it is written.
 type firstLine struct {
-	Version int       `json:"understudy"`
+	Version whole     `json:"understudy"`
 	Job     string    `json:"job,omitempty"`
 	Name    string    `json:"name,omitempty"`
 	User    string    `json:"user,omitempty"`
@@ -42,8 +42,8 @@ type firstLine struct {
 }
 
 type phaseLine struct {
-	Tasks       int                    `json:"tasks"`
-	Sizes       []int64                `json:"sizes,omitempty"`
+	Tasks       whole                  `json:"tasks"`
+	Sizes       []whole                `json:"sizes,omitempty"`
 	Speculative bool                   `json:"speculative"`
 	Level       string                 `json:"level"`
 	Why         string                 `json:"why,omitempty"`
@@ -69,7 +69,7 @@ func (h *Header) line() firstLine {
 	}
 	for kind, to := range first.phases() {
 		phase := &h.Spec.Phases[kind]
-		*to = phaseLine{phase.Tasks, phase.Sizes, phase.Speculative, phase.Level.String(), h.Why[kind], phase.MaxAttempts, nil}
+		*to = phaseLine{whole(phase.Tasks), convert[whole](phase.Sizes), phase.Speculative, phase.Level.String(), h.Why[kind], phase.MaxAttempts, nil}
 		if h.Priors[kind].Runs > 0 {
 			to.History = &h.Priors[kind]
 		}
@@ -98,10 +98,10 @@ func (f *firstLine) header() (*Header, error) {
 			return nil, err
 		}
 		if phase.Tasks == 0 {
-			phase.Tasks = len(phase.Sizes)
+			phase.Tasks = whole(len(phase.Sizes))
 		}
 		h.Why[kind], h.Spec.Phases[kind] = phase.Why, speculator.PhaseSpec{
-			Tasks: phase.Tasks, Sizes: phase.Sizes, Speculative: phase.Speculative, Level: level, MaxAttempts: phase.MaxAttempts,
+			Tasks: int(phase.Tasks), Sizes: convert[int64](phase.Sizes), Speculative: phase.Speculative, Level: level, MaxAttempts: phase.MaxAttempts,
 		}
 		if prior := phase.History; prior != nil {
 			if len(prior.Heavy) > speculator.MaxHeavy {

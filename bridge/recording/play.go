@@ -52,7 +52,7 @@ func Play(in io.Reader, policy speculator.NewPolicy, answer func(Decision) error
 	for lines.Scan() {
 		number++
 		text := bytes.TrimSpace(lines.Bytes())
-		if len(text) == 0 || text[0] == '#' {
+		if len(text) == 0 || text[0] == '#' || bytes.HasPrefix(text, []byte("//")) {
 			continue
 		}
 		if err := p.take(text); err != nil {
@@ -169,10 +169,10 @@ func explain(err error) error {
 		if wrong.Field == "" {
 			return fmt.Errorf("expected a JSON object, not %s", wrong.Value)
 		}
-		return fmt.Errorf("%q cannot be %.40s", wrong.Field, wrong.Value)
+		return fmt.Errorf("%q cannot be a JSON %.40s", wrong.Field, wrong.Value)
 	}
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok || errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("expected one whole JSON object: %w", err)
+		return fmt.Errorf(`expected one whole JSON object, with any "NaN" in quotes: %w`, err)
 	}
 	return fmt.Errorf("%.200s", strings.TrimPrefix(err.Error(), "json: "))
 }
@@ -264,9 +264,9 @@ func (p *player) report(id speculator.AttemptID, l *line) (err error) {
 	set((*seconds)(&r.Requested), l.Requested)
 	set(&r.Backup, l.Backup)
 	set((*progress)(&r.Progress), l.Progress)
-	set(&r.Bytes, l.Bytes)
-	set(&r.Records, l.Records)
-	set(&r.Written, l.Written)
+	set((*whole)(&r.Bytes), l.Bytes)
+	set((*whole)(&r.Records), l.Records)
+	set((*whole)(&r.Written), l.Written)
 
 	p.job.Observe(&r)
 	if attempt := p.job.Find(id); attempt != nil && attempt.Slot >= MaxRunning {
@@ -276,7 +276,7 @@ func (p *player) report(id speculator.AttemptID, l *line) (err error) {
 	return nil
 }
 
-func set[T seconds | progress | bool | int64](field, given *T) {
+func set[T seconds | progress | bool | whole](field, given *T) {
 	if given != nil {
 		*field = *given
 	}

@@ -64,6 +64,7 @@ func TestTheManualsExamplePlaysTheSameHoweverItIsSaved(t *testing.T) {
 		"UTF-16":         utf16,
 		"capitals":       strings.ToUpper(clean),
 		"spaces":         strings.NewReplacer("\n", " \n\n\t", `"m5"`, `" m5 "`).Replace(clean),
+		"other numbers":  strings.NewReplacer(": 1,", ": 1.0,", ": 6}", ": 0.6e1}", "#", "//").Replace(clean),
 		"no last break":  strings.TrimSpace(clean),
 		"Hadoop's names": strings.ReplaceAll(clean, `"m5"`, `"attempt_1700000000000_0042_m_000005_0"`),
 	} {
@@ -92,7 +93,7 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 		`{"understudy": 2, "new": 1}`:        "line 1: the format's version is 2",
 		`{"understudy": 1}`:                  "line 1: the job has no tasks",
 		"{\n" + twoMaps[1:]:                  "line 1: not a recording: expected one whole JSON object",
-		`{"understudy": 1, "maps": 20}`:      `line 1: "maps" cannot be number`,
+		`{"understudy": 1, "maps": 20}`:      `line 1: "maps" cannot be a JSON number`,
 		twoMaps + `{"t": 1`:                  "line 2: expected one whole JSON object",
 		twoMaps + `{"t": 1},`:                "line 2: there is more after the object",
 		twoMaps + `[1]`:                      "line 2: expected a JSON object, not array",

@@ -59,7 +59,7 @@ func (w *Writer) Observe(reports []speculator.Report) {
 			Attempt: &attempts{first: r.ID}, State: r.State.String(), Stage: min(r.Stage, speculator.StageCleanup).String(),
 			Backup: &r.Backup, Node: w.hosts[r.Node], Progress: (*progress)(&r.Progress),
 			Requested: (*seconds)(&r.Requested), At: (*seconds)(&r.At),
-			Bytes: &r.Bytes, Records: &r.Records, Written: &r.Written,
+			Bytes: (*whole)(&r.Bytes), Records: (*whole)(&r.Records), Written: (*whole)(&r.Written),
 		}
 		if r.Start != speculator.NotStarted {
 			l.Start = (*seconds)(&r.Start)
