@@ -13,7 +13,8 @@ const suspicion = 0.03
 // shorten the job. docs/policies.md explains it.
 //
 // Reports are measured in track.go, compare.go, drop.go and stall.go;
-// forecast.go turns that into a prospect; and weigh.go decides what the prospect is worth.
+// forecast.go turns that into a prospect; and weigh.go and race.go decide what
+// the prospect is worth.
 func Adaptive(job *Job) Policy {
 	a := &adaptive{
 		job:      job,
@@ -119,8 +120,12 @@ func (a *adaptive) begin(t *track, p *peers, attempt *Attempt) {
 	if adopted && attempt.State != Running {
 		t.moved, t.movedAt = true, attempt.At.Seconds()
 	}
-	// Later attempts also wait for the job's own tasks to make room.
-	if !adopted && (attempt.Backup && attempt.Requested.Seconds() > a.fullAt || !attempt.Backup && attempt.ID.Kind == Map && phase.Finished == 0) {
+	// Only some waits are for a container alone: others are for tasks to make room.
+	prompt := attempt.ID.Kind == Map && phase.Finished == 0
+	if attempt.Backup {
+		prompt = attempt.Requested.Seconds() > a.fullAt
+	}
+	if prompt && !adopted {
 		for _, habits := range a.habits() {
 			habits.Wait.add(clamp(start-attempt.Requested.Seconds(), 0, 4*habits.Wait.Mean+10), 1, 100)
 		}

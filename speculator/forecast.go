@@ -46,7 +46,7 @@ func (a *adaptive) foresee(t *track, attempt *Attempt, now float64) forecast {
 	f.usual, f.unlucky = f.usual+2*(still-q.usual), false
 	if chance := a.chanceHung(q, still); chance >= f.chance/2 {
 		f.cause, f.chance, f.curable = Stalled, max(chance, f.chance), 1
-		f.settles, f.end = max(p.gap.Mean, q.usual/4), now+endless
+		f.settles, f.end = max(p.gap.Mean, still/6), now+endless
 		// Only an attempt that sends no reports is ever timed out.
 		if timeout := a.job.Spec.Rules.TaskTimeout.Seconds(); timeout > 0 && now-t.last.at >= q.longest {
 			f.end = max(t.last.at+timeout, now+timeout/10) + a.own.Wait.Mean + a.startup.Mean + f.fresh
@@ -135,7 +135,7 @@ func (a *adaptive) againstItself(f *forecast, pace *paces, t *track, p *peers) {
 	if f.cause != OnSlowNode || f.chance < 0.5 {
 		f.cause = SlowedDown
 	}
-	f.chance, f.curable, f.settles = max(chance, f.chance), 1, p.gap.Mean
+	f.chance, f.curable, f.settles = max(chance, f.chance), 1, max(p.gap.Mean, t.dropSeconds()/3)
 	if t.since.steps > 0 {
 		pace.ill, pace.variance = t.pace(p, &t.since), a.own.jitter()/t.since.steps+leastVariance
 		return

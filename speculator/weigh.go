@@ -87,10 +87,10 @@ func (a *adaptive) weigh(attempt *Attempt, f *forecast, setback, now float64) (b
 		run = max(run, wait+f.fresh*p.rest(1.0/3)/p.rest(0))
 	}
 	left, backup := f.end-now, a.delay+run
-	wins, saved := a.race(left, backup, f.doubt, now)
+	wins, saved := a.outrun(left, backup, f.doubt, now)
 	var luckyWins, luckySaved float64 // if nothing is wrong
 	if f.unlucky {
-		luckyWins, luckySaved = a.race(f.usual-now, backup, f.doubt, now)
+		luckyWins, luckySaved = a.outrun(f.usual-now, backup, f.doubt, now)
 	}
 
 	// A doubt that later reports will settle costs no more than the wait for them.
@@ -121,66 +121,11 @@ func (a *adaptive) weigh(attempt *Attempt, f *forecast, setback, now float64) (b
 	return false, InDoubt, estimate
 }
 
-// race returns the chance that a backup ends before an attempt, and the mean
+// outrun returns the chance that a backup ends before an attempt, and the mean
 // seconds by which the phase then ends sooner.
-func (a *adaptive) race(left, backup, doubt, now float64) (wins, saved float64) {
+func (a *adaptive) outrun(left, backup, doubt, now float64) (wins, saved float64) {
 	sigma := doubt*min(left, 2*backup) + a.delay/2
 	return chanceAbove(left-backup, sigma), meanAbove(left-max(backup, a.horizon-now), sigma)
-}
-
-// judgeRace replaces one of two attempts, if a new one should beat both.
-func (a *adaptive) judgeRace(lead *Attempt, now float64) {
-	job := a.job
-	if lead.Next == NoSlot || !a.judgeable(job.At(lead.Next)) {
-		job.Hold(lead, HasBackup, lead.Estimate)
-		return
-	}
-	kept, loser := lead, job.At(lead.Next)
-	first, second := &a.tracks[kept.Slot].forecast, &a.tracks[loser.Slot].forecast
-	if a.isHeavy(kept, loser) {
-		job.Hold(kept, HeavyWork, Estimate{End: instant(first.end)})
-		job.Hold(loser, HeavyWork, Estimate{End: instant(second.end)})
-		return
-	}
-	// The first attempt has done work that is kept for as long as it moves.
-	setback := now - loser.Start.Seconds() + a.delay
-	if a.avoid(loser); first.cause == Stalled && second.end < first.end {
-		kept, loser, setback = loser, kept, 0
-	}
-	job.Hold(kept, HasBackup, kept.Estimate)
-	if both := *second; first.chance*second.chance > 0.5 {
-		both.chance *= first.chance
-		both.end, both.fresh = min(first.end, second.end), max(first.fresh, second.fresh)
-		both.usual, both.unlucky = now+endless, false // if either is sound, a new attempt is wasted
-		if worth, _, estimate := a.weigh(loser, &both, setback, now); worth {
-			job.Propose(loser, Replace, CannotWin, estimate)
-			return
-		}
-	}
-	job.Hold(loser, HasBackup, loser.Estimate)
-}
-
-// isHeavy reports whether a slow starter's backup is as slow elsewhere, with nothing against
-// either node. It counts the outcome once that is clear.
-func (a *adaptive) isHeavy(lead, backup *Attempt) bool {
-	p, first, second := &a.peers[lead.ID.Kind], &a.tracks[lead.Slot], &a.tracks[backup.Slot]
-	if first.forecast.cause != Straggling || second.forecast.cause != Straggling || lead.Node == backup.Node {
-		return false
-	}
-	slow, _ := a.compare(first, p)
-	fast, _ := a.compare(second, p)
-	heavy := fast > slow/2
-	if !second.raced && second.opening.steps > 2 && slow > 0.1 {
-		second.raced = true
-		for _, habits := range a.habits() {
-			if first.forecast.chance > 0.5 {
-				habits.Cured.add(oneIf(!heavy), 1, 100)
-			} else {
-				habits.Luck.add(clamp(1-fast/slow, -1, 2), min(slow/leastFault, 1), 100)
-			}
-		}
-	}
-	return heavy && first.forecast.chance > 0.5 && fast-slow < leastFault && second.stage == first.stage
 }
 
 // avoid keeps the job off the attempt's node, if that is proven slow and the limits allow.

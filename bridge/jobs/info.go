@@ -68,6 +68,8 @@ func (i *Info) spec() (speculator.Spec, error) {
 	}
 	for kind, on := range []bool{settings.Map, settings.Reduce} {
 		spec.Phases[kind] = speculator.PhaseSpec{Tasks: i.Tasks[kind], Speculative: on, Level: i.Levels[kind].Level}
+		// An unset or bad value gives 0, which is Hadoop's default to the engine.
+		spec.Phases[kind].MaxAttempts, _ = strconv.Atoi(i.Settings["mapreduce."+speculator.Kind(kind).String()+".maxattempts"])
 	}
 	spec.Phases[speculator.Map].Sizes = i.Sizes
 	return spec, err
