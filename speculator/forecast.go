@@ -11,6 +11,8 @@ const (
 	// behind is how much longer than a new attempt's work a sound attempt's rest
 	// must take before a backup is weighed.
 	behind = 1.3
+	// fewestSteps is how many it takes to tell an attempt's luck from its set-up.
+	fewestSteps = 3
 	// guessVariance is that of the logarithm of what cannot be measured yet.
 	guessVariance = 0.4 * 0.4
 )
@@ -81,7 +83,7 @@ func (a *adaptive) foreseePace(t *track, p *peers, attempt *Attempt, now float64
 	endAt := func(own float64) float64 { return from + (left-far)*own + far*pace.fresh }
 	f.end, f.usual, f.fresh = endAt(pace.ill), endAt(pace.well), whole*pace.fresh
 	f.doubt = math.Sqrt(pace.variance + doubt + leastVariance)
-	f.unlucky = f.cause == Straggling && f.usual > now+a.own.Wait.Mean+a.startup.Mean+f.fresh*behind
+	f.unlucky = f.cause == Straggling && t.opening.steps >= fewestSteps && f.usual > now+a.own.Wait.Mean+a.startup.Mean+f.fresh*behind
 
 	// No reduce leaves the shuffle before the last map ends.
 	if attempt.ID.Kind == Reduce && t.last.progress < p.ends[0]+boundary {

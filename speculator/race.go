@@ -42,7 +42,7 @@ func (a *adaptive) isHeavy(lead, backup *Attempt) bool {
 	slow, _ := a.compare(first, p)
 	fast, _ := a.compare(second, p)
 	heavy := fast > slow/2
-	if !second.raced && second.opening.steps > 2 && slow > 0.1 {
+	if !second.raced && second.opening.steps >= fewestSteps && slow > 0.1 {
 		second.raced = true
 		for _, habits := range a.habits() {
 			if first.forecast.chance > 0.5 {
