@@ -93,8 +93,13 @@ func (a *adaptive) weigh(attempt *Attempt, f *forecast, setback, now float64) (b
 		luckyWins, luckySaved = a.outrun(f.usual-now, backup, f.doubt, now)
 	}
 
+	// The phase ends sooner only if its other worst stragglers are cured as well.
+	cured := f.curable
+	for range min(p.troubled+a.job.Phases[attempt.ID.Kind].Backups-1, 2) {
+		cured *= f.curable
+	}
 	// A doubt that later reports will settle costs no more than the wait for them.
-	saved = f.chance * f.curable * min(saved, f.settles/max(1-f.chance, 1e-3))
+	saved = f.chance * cured * min(saved, f.settles/max(1-f.chance, 1e-3))
 	saved += (1 - f.chance) * (min(luckySaved, f.settles*luckyWins) - setback)
 	wasted := f.chance*(1-f.curable*wins)*clamp(left-a.delay, 0, run/f.curable) +
 		(1-f.chance)*(1-luckyWins)*clamp(f.usual-now-a.delay, 0, run)
