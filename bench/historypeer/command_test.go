@@ -62,6 +62,13 @@ func (c command) measure(b *testing.B, path string, jobs int) (cost usage) {
 	return cost
 }
 
+// race sets the program's CPU time against Hadoop's for each of the files.
+func (c command) race(b *testing.B, name, path string, jobs int, hadoop time.Duration) {
+	b.Run(name, func(b *testing.B) {
+		b.ReportMetric(hadoop.Seconds()*float64(jobs)/c.measure(b, path, jobs).CPU.Seconds(), "times-faster")
+	})
+}
+
 func (c command) audit(ctx context.Context, path string, jobs int) (usage, error) {
 	if runtime.GOOS != "linux" {
 		return usage{}, errors.New("peak memory is read in Linux's unit")
@@ -118,9 +125,7 @@ func BenchmarkAuditOfManyFiles(b *testing.B) {
 			b.Fatal(err, timeErr)
 		}
 		run := func(name, path string, jobs int) {
-			b.Run(fmt.Sprintf("%s/%d-%s", encoding, jobs, name), func(b *testing.B) {
-				b.ReportMetric(hadoop.Seconds()*float64(jobs)/command.measure(b, path, jobs).CPU.Seconds(), "times-faster")
-			})
+			command.race(b, fmt.Sprintf("%s/%d-%s", encoding, jobs, name), path, jobs, hadoop)
 		}
 
 		var stems []string

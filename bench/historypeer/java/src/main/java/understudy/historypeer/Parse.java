@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.TaskType;
@@ -15,7 +16,7 @@ import org.apache.hadoop.mapreduce.jobhistory.JobHistoryParser.JobInfo;
 import org.apache.hadoop.mapreduce.jobhistory.JobHistoryParser.TaskAttemptInfo;
 import org.apache.hadoop.mapreduce.jobhistory.JobHistoryParser.TaskInfo;
 
-/** Runs JobHistoryParser on local files: {@code describe FILE...} or {@code time FILE...}. */
+/** Runs JobHistoryParser on one file system: {@code describe FILE...} or {@code time FILE...}. */
 public final class Parse {
   private static final long WARM_UP_NANOS = 8_000_000_000L;
   private static final long ROUND_NANOS = 1_000_000_000L;
@@ -23,14 +24,15 @@ public final class Parse {
 
   private final FileSystem fileSystem;
 
-  private Parse() throws IOException {
-    // The raw file system spares the parser the work of checksums.
-    fileSystem = FileSystem.getLocal(new Configuration()).getRaw();
+  private Parse(Path first) throws IOException {
+    FileSystem found = first.getFileSystem(new Configuration());
+    // The raw file system spares the parser the work of local checksums.
+    fileSystem = found instanceof LocalFileSystem ? ((LocalFileSystem) found).getRaw() : found;
   }
 
   /** Takes the mode, then the files. */
   public static void main(String[] args) throws IOException {
-    Parse parse = new Parse();
+    Parse parse = new Parse(new Path(args[1]));
     List<String> files = Arrays.asList(args).subList(1, args.length);
     if (args[0].equals("time")) {
       parse.time(files);
