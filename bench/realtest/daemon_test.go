@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -208,7 +209,9 @@ const (
 func requireWinningBackup(t *testing.T, result workload.Result, pluginLog string, phase workload.Phase, task int, asker string) {
 	t.Helper()
 	attempts := result.AttemptsOf(phase, task)
-	if len(attempts) < 2 || attempts[0].State != "KILLED" || attempts[len(attempts)-1].State != "SUCCEEDED" {
+	// The winner need not be the youngest: a stalled first attempt may have been replaced.
+	won := slices.ContainsFunc(attempts, func(a workload.Attempt) bool { return a.State == "SUCCEEDED" })
+	if !won || attempts[0].State != "KILLED" {
 		t.Errorf("%s %d should have lost to a backup: %+v", phase, task, attempts)
 	}
 	name := fmt.Sprintf("_%.1s_%06d ", strings.ToLower(string(phase)), task)
