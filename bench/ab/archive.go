@@ -14,7 +14,7 @@ import (
 	"understudy/bridge/storage"
 )
 
-// An archive is a folder with each trial's history file, and the daemon's log of it.
+// An archive is a folder with each trial's history file, and the daemon's log and recording of it.
 type archive struct {
 	dir       string
 	temporary bool

@@ -65,8 +65,11 @@ func (h hadoop) runWithDaemon(ctx context.Context, t *trial, eased func()) ([]by
 	}
 	defer log.Close()
 	r, err := rig.Start(ctx, h.cluster, rig.Options{
-		Options: daemon.Options{Log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))},
-		Adjust:  func(s *conf.Settings) { s.History.Enabled, s.Watch.Enabled = false, false },
+		Options: daemon.Options{
+			RecordDir: h.files.path(t, ""),
+			Log:       slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		},
+		Adjust: func(s *conf.Settings) { s.History.Enabled, s.Watch.Enabled = false, false },
 	})
 	if err != nil {
 		return nil, err
