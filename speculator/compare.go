@@ -46,7 +46,9 @@ func (a *adaptive) testify(t *track, p *peers, attempt *Attempt) {
 	}
 	slowness, variance := a.compare(t, p)
 	evidence := evidenceOf(slowness, variance)
-	if math.Abs(evidence) < decisive && !attempt.State.Ended() {
+	// The first to report may all be on one slow node, and would vouch for each other.
+	representative := 2*int(p.paces[t.gauge()].total) > len(a.job.Phases[attempt.ID.Kind].Leads)
+	if settled := evidence >= decisive || evidence <= -decisive && representative; !settled && !attempt.State.Ended() {
 		return
 	}
 	node := &cluster.nodes[attempt.Node]

@@ -34,6 +34,18 @@ func TestAJobKeepsOffANodeThatItFindsSlow(t *testing.T) {
 	}
 }
 
+func TestASlowNodesTasksDoNotVouchForItByStartingFirst(t *testing.T) {
+	m := newMaster(t, 12, 0, func(id AttemptID) script {
+		if id.Task < 3 && id.Number == 0 {
+			return script{work: 30, speed: 0.25, node: "early"}
+		}
+		return script{work: 30, setUp: 12, firstReport: 15}
+	}).run()
+	if got := m.cluster.Speed(m.cluster.Node("early")); got.ChanceSlow < 0.9 {
+		t.Errorf("the node is %+v, want it slow", got)
+	}
+}
+
 func TestOneUserCannotTurnOthersAgainstANode(t *testing.T) {
 	cluster := NewCluster()
 	for range 10 {
