@@ -31,8 +31,8 @@ type Options struct {
 	Seed      uint64
 	Scenarios []string // all if empty
 
-	// Alone makes each job wait for the end of the one before. Otherwise it starts
-	// when that one would end if it were healthy, and overlaps a late one's idle tail.
+	// Alone makes each job wait for the end of the one before. Otherwise it starts when
+	// that one would end if it were healthy, unless backups may be racing a fault there.
 	Alone bool
 	// Dir, if set, gets each job's history as the job ends. A job that it already holds is not run again.
 	Dir string
@@ -109,7 +109,12 @@ func runAll(ctx context.Context, o Options, bed testbed, files archive, trials [
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			content, err := bed(ctx, t, func() { close(eased) })
+			content, err := bed(ctx, t, func() {
+				// The next job's JVMs would slow a backup's start, and so hide what it gains.
+				if t.arm == Off || !t.scenario.faulty {
+					close(eased)
+				}
+			})
 			if err == nil {
 				err = files.save(t, content)
 			}

@@ -101,9 +101,9 @@ func TestDelayIsMeasuredFromTheRoundsHealthyJobWithSpeculationOff(t *testing.T) 
 	}
 }
 
-func TestAJobStartsWhenTheOneBeforeEndsOrIsLate(t *testing.T) {
+func TestAJobOverlapsOnlyALateOneWithNoBackups(t *testing.T) {
 	for alone, want := range map[bool][]time.Duration{
-		false: {0, 46, 92, 138, 188, 238},
+		false: {0, 46, 92, 138, 188, 274},
 		true:  {0, 46, 92, 138, 284, 370},
 	} {
 		f := fake{late: late}
