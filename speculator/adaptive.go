@@ -46,8 +46,9 @@ type adaptive struct {
 	startup Average // seconds from a map's launch to its first work
 	waking  Average // and to the first sign of it
 
-	fullAt  float64 // when there was last no headroom
-	mapsEnd float64 // the maps' horizon
+	startupAt float64 // the latest launch whose start-up has been timed
+	fullAt    float64 // when there was last no headroom
+	mapsEnd   float64 // the maps' horizon
 
 	// These are of the phase being judged.
 	delay   float64 // until a new attempt would have its container

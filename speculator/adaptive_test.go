@@ -141,3 +141,17 @@ func TestAReduceThatEndsStraightFromItsWaitDoesNotHideAHang(t *testing.T) {
 	m.reducesAt = 10
 	m.run().want(Launch, reduceID(1)).wantDoneBy(120)
 }
+
+func TestAFirstWavesSlowStartIsNotExpectedOfLaterBackups(t *testing.T) {
+	m := newMaster(t, 16, 0, func(id AttemptID) script {
+		switch {
+		case id.Task < 12:
+			return script{work: 20, setUp: 30, firstReport: 33}
+		case id == mapID(15, 0):
+			return script{work: 20, speed: 0.3, from: 0.45}
+		}
+		return script{work: 20}
+	})
+	m.width = 12
+	m.run().want(Launch, mapID(15, 0))
+}

@@ -38,8 +38,8 @@ func (a *adaptive) foresee(t *track, attempt *Attempt, now float64) forecast {
 	q := a.quiet(t, p)
 	f := a.foreseePace(t, p, attempt, now)
 	f.expires = min(t.movedAt+q.longest, now+2*p.gap.Mean)
-	if t.measured(p) && p.paces[t.gauge()].total < 2*fewestPeers {
-		f.expires = now // its peers' reports may change the picture
+	if t.measured(p) && p.paces[t.gauge()].total < 2*fewestPeers || !t.measured(p) && attempt.Copies > 1 {
+		f.expires = now // its peers' reports may change the picture, or show its node to be slow
 	}
 	still := now - t.movedAt
 	if still < q.longest {

@@ -123,3 +123,14 @@ func hasLaunch(verdicts []Verdict) bool {
 	}
 	return false
 }
+
+func TestABackupIsReplacedAsSoonAsItsNodeIsProvenSlow(t *testing.T) {
+	m := newMaster(t, 16, 0, except(script{work: 60, firstReport: 12}, map[AttemptID]script{
+		mapID(1, 0): {work: 60, firstReport: 12, speed: 0.2, node: "sick"},
+		mapID(1, 1): {work: 60, firstReport: 12, speed: 0.2, node: "sick", wait: 0.5},
+		mapID(2, 0): {work: 60, firstReport: 15, speed: 0.2, node: "sick"},
+	})).run()
+	if proven, replaced := m.wantReason(mapID(2, 0), OnSlowNode).at, m.wantReason(mapID(1, 1), CannotWin).at; replaced > proven+1 {
+		t.Errorf("the node was proven slow at %g s, and the backup on it replaced at %g s", proven, replaced)
+	}
+}

@@ -2,6 +2,9 @@ package speculator
 
 import "math"
 
+// startupMemory is the age, in seconds, at which a start-up's weight has faded to 1/e.
+const startupMemory = 10
+
 // A mark is where an attempt was at a report.
 type mark struct{ at, progress, count float64 }
 
@@ -213,6 +216,11 @@ func (t *track) open(p *peers, step *leg, stage gauge) {
 func (a *adaptive) timeStartup(t *track, p *peers, attempt *Attempt, step *leg) {
 	if before := p.legBetween(mark{}, t.from); attempt.ID.Kind == Map {
 		startup := t.from.at - attempt.Start.Seconds() - t.amount(p, &before)*t.pace(p, step)
+		// A first wave localises the job and starts all at once, which a later attempt does not.
+		if start := attempt.Start.Seconds(); start > a.startupAt {
+			a.startup.Weight *= math.Exp((a.startupAt - start) / startupMemory)
+			a.startupAt = start
+		}
 		a.startup.add(clamp(startup, 0, 2*a.waking.Mean), 1, habitMemory)
 	}
 }
