@@ -10,7 +10,7 @@ demo: need-java build
 
 # The tests on real Hadoop come last and alone: they need the machine to themselves.
 test: need-go need-java
-	@echo "The first run downloads Hadoop's jars, and then takes as long as any other: about 15 minutes."
+	@echo "This takes about 12 minutes on two cores, and the first run also downloads Hadoop's jars."
 	go test $$(go list ./... | grep -v /bench/realtest)
 	cd bench/realtest && go test -v -timeout 60m -parallel 3
 
