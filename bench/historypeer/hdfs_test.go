@@ -3,6 +3,7 @@ package historypeer
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,7 @@ func BenchmarkAuditOnHDFS(b *testing.B) {
 		if err := uploads.Wait(); err != nil {
 			b.Fatal(err)
 		}
+		forgetPeakMemory(b)
 		root := "hdfs://" + c.NameNode + "/" + encoding
 		hadoop, err := peer.Time(b.Context(), root+"/0/0/job_"+madeUpID+".jhist")
 		if err != nil {
@@ -45,5 +47,14 @@ func BenchmarkAuditOnHDFS(b *testing.B) {
 		}
 		command.race(b, encoding+"/1000", root+"/0", folders*perFolder/10, hadoop)
 		command.race(b, encoding+"/10000", root, folders*perFolder, hadoop)
+	}
+}
+
+// forgetPeakMemory keeps the uploads out of a child's peak, which starts at its parent's.
+func forgetPeakMemory(b *testing.B) {
+	const resetPeak = "5"
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0); err != nil {
+		b.Fatal(err)
 	}
 }
